@@ -1,0 +1,21 @@
+"""Writing files so that a killed run leaves each one whole."""
+
+import os
+from pathlib import Path
+
+from autograder.errors import KitError
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise KitError(
+            f"Cannot write {path}: {error.strerror}. Close it if it is open, or choose a place that you can write to."
+        ) from error
