@@ -1,0 +1,1 @@
+"""From the LMS's download to `submitted/`, and from grades back to the LMS's sheet."""
