@@ -1,0 +1,92 @@
+"""A CSV file whose cells can be changed while every other byte stays as it is.
+
+The csv module cannot do that: it forgets which cells were quoted and how each line ended.
+"""
+
+import codecs
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.errors import KitError
+from autograder.lms.text import encoding_of
+
+SEPARATORS = ",;\t"
+MAX_SHEET_BYTES = 50_000_000
+
+
+@dataclass(eq=False)
+class Row:
+    line: int
+    cells: list[str] = field(default_factory=list)
+    spans: list[tuple[int, int]] = field(default_factory=list)
+
+    def __getitem__(self, column: int) -> str:
+        return self.cells[column] if 0 <= column < len(self.cells) else ""
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+
+@dataclass(frozen=True)
+class SheetFile:
+    bom: bytes
+    text: str
+    codec: str  # turns `text` back into exactly the file's bytes
+    encoding: str  # what the bytes mean; CP932 has characters with two codes, so it would not give them back
+
+    def rows(self, separator: str) -> list[Row]:
+        """The rows that are not empty, their cells without quotes and outer spaces."""
+        cell = re.compile(rf'(?: *"((?:[^"]++|"")*+)" *|(?!")([^{separator}\r\n]*))({separator}|\r\n|\n|\r|\Z)')
+        rows = [Row(line=1)]
+        position, line = 0, 1
+        while match := cell.match(self.text, position):
+            value = match[2] if match[1] is None else match[1].replace('""', '"')
+            rows[-1].cells.append(value.encode(self.codec).decode(self.encoding, errors="replace").strip())
+            rows[-1].spans.append((position, match.start(3)))
+            if not match[3]:
+                return [row for row in rows if row.filled]
+            position = match.end()
+            line += len(re.findall(r"\r\n|\n|\r", match[0]))
+            if match[3] != separator:
+                rows.append(Row(line))
+        raise ValueError(f"a quotation mark on line {line} is not closed where its cell ends")
+
+    def with_cells(self, column: int, values: Mapping[Row, str], separator: str) -> bytes:
+        pieces, position = [], 0
+        for row in sorted(values, key=lambda row: row.line):
+            lacking = max(0, column + 1 - len(row.spans))  # spreadsheets drop empty cells at a row's end
+            start, end = (row.spans[-1][1],) * 2 if lacking else row.spans[column]
+            is_quoted = separator in values[row] or self.text[start:end].startswith('"')
+            pieces += [self.text[position:start], separator * lacking, f'"{values[row]}"' if is_quoted else values[row]]
+            position = end
+        return self.bom + "".join([*pieces, self.text[position:]]).encode(self.codec)
+
+
+def read_sheet_file(path: Path) -> SheetFile:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_SHEET_BYTES + 1)
+    except OSError as error:
+        raise KitError(f"Cannot read {path}: {error.strerror}. Give the CSV file downloaded from the LMS.") from error
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise KitError(
+            f"{path} is a workbook (.xlsx, .xls, .ods) or a zip, not a CSV file. "
+            "Give the CSV file downloaded from the LMS, or save the workbook as 'CSV UTF-8'."
+        )
+    if len(data) > MAX_SHEET_BYTES:
+        raise KitError(f"{path} is past the limit of {MAX_SHEET_BYTES // 1_000_000} MB. Is it the LMS's grade sheet?")
+
+    boms = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    bom = next((bom for bom in boms if data.startswith(bom)), b"")
+    body = data[len(bom) :]
+    if bom in boms[1:] or b"\0" in body:
+        is_big = bom == codecs.BOM_UTF16_BE or (not bom and body[0::2].count(0) > body[1::2].count(0))
+        codec = "utf-16-be" if is_big else "utf-16-le"
+        try:
+            return SheetFile(bom, body.decode(codec), codec, codec)
+        except UnicodeDecodeError as error:
+            raise KitError(f"{path} is not a text file, or it is damaged. Download the CSV file again.") from error
+    return SheetFile(bom, body.decode("latin-1"), "latin-1", "utf-8" if bom else encoding_of(body, western="cp1252"))
