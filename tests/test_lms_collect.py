@@ -126,7 +126,9 @@ def test_canvas_names(course, classmates, name, student, late):
         ({f"class/{NAME}": C, "class/ann.ipynb": A, "class/bo.ipynb": B, "README.txt": b""}, ["ann", "bo"]),
         ({"a_2026_10_15_x.ipynb": A, "b_2026_10_15_x.ipynb": B}, ["a_2026_10_15_x", "b_2026_10_15_x"]),
         ({unicodedata.normalize("NFD", "後藤 がく.ipynb"): A, "j.doe.ipynb": B}, ["j.doe", "後藤 がく"]),
-        ({"a[1]*.ipynb": A, "con.ipynb": B, ".earlier/x.ipynb": C}, ["_con", "a_1__", "earlier"]),
+        ({"a[1]*.ipynb": A, "con.ipynb": B, ".hidden/x.ipynb": C}, ["_con", "a_1__", "hidden"]),
+        ({"20260001_1_report.ipynb": A}, ["20260001_1_report"]),
+        ({"a" * 60_000 + ".ipynb": A}, ["a" * 120]),
         ({"あ" * 200 + ".ipynb": A}, ["あ" * 40]),
     ],
 )
@@ -231,6 +233,14 @@ def test_earlier_submissions_are_kept_and_an_older_attempt_never_replaces(course
     course.collect({f"d_1_20_{NAME}": B})
     assert (course.notebooks(), course.state()) == ({"1": C}, before)
     assert "a newer attempt is already collected" in course.summary
+
+
+def test_collecting_another_courses_submitted_folder_takes_the_current_work(course):
+    course.collect({"ann.ipynb": A})
+    course.collect({"ann.ipynb": B})
+    second = Course(course.root / "second")
+    second.collect_path(course.submitted)
+    assert second.notebooks() == {"ann": B}
 
 
 def test_an_extension_in_canvas_clears_the_late_mark(course):

@@ -66,6 +66,14 @@ def test_odd_bytes_short_rows_and_mixed_line_ends_stay(fill):
     assert "no maximum" in fill.summary
 
 
+@pytest.mark.parametrize("language", ["en", "nl"])
+def test_a_worksheet_that_was_edited_by_hand(fill, language):
+    header, *people = moodle_sheet(language=language)
+    people[0][5], people[1][5], people[1][1] = "1.00E+02", "１００", "a\0b"
+    filled = fill([header, ["", "", "", "", "(points)"], *people, ["Total", "", "", "", "", "300"]])
+    assert (filled.grades, filled.not_in_course) == ({"101": 87.5, "102": 0}, [])
+
+
 def test_work_without_a_total_is_never_a_zero(fill):
     statuses = {"1": "missing", "2": "unreadable", "3": "unmarked", "4": "ungraded"}
     grades = [grade(user, None, status) for user, status in statuses.items()]
@@ -167,6 +175,8 @@ def test_doubts_are_listed(fill):
         (b"ID,01_self_attention\n101,\n101,\n", "Lines 2 and 3 .* same id"),
         (b"Identifier,Grade,Scale\nParticipant 101,,Good\n", "on a scale"),
         (moodle_sheet({"901": "Doe, Jane"}), "anew for each assignment"),
+        (moodle_sheet(language="nl", maximum=""), "same maximum grade"),
+        (moodle_sheet({}), "lists no students"),
         (canvas_sheet({}), "lists no students"),
     ],
 )

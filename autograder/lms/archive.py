@@ -23,8 +23,9 @@ MAX_INFLATION = 100  # notebooks shrink about tenfold
 INFLATION_ALLOWED_UP_TO = 500 * MB
 MAX_FILES_IN_INNER_ZIP = 20_000
 
+_LONGEST_PATH = 1000  # a zip allows 65,535 characters, which would make reading the names slow
 _CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".ipynb_checkpoints", "__pycache__"}
-_CLUTTER |= {".git", ".venv", "site-packages", ".virtual_documents"}
+_CLUTTER |= {".git", ".venv", "site-packages", ".virtual_documents", ".earlier"}
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError, OverflowError)
 
 
@@ -143,6 +144,8 @@ def _list_zip(open_zip: Callable[[], zipfile.ZipFile], prefix: tuple[str, ...], 
         name = info.orig_filename
         if not info.flag_bits & 0x800:  # not marked as UTF-8, so zipfile took it for CP437
             name = _decode_name(name.encode("cp437"))
+        if len(name) > _LONGEST_PATH:
+            name = f"{name[: _LONGEST_PATH // 2]}…{name[-_LONGEST_PATH // 2 :]}"
         first, *rest = name.replace("\\", "/").split("/")
         parts = tuple(part for part in [first, *filter(None, rest)] if part != ".")
         if name.endswith(("/", "\\")) or not parts or any(map(_is_clutter, parts)):

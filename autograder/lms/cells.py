@@ -9,7 +9,7 @@ _DECIMAL = re.compile(r"-?(?:[0-9]+([.,])(?:[0-9]{1,2}|[0-9]{4,5})|[0-9][0-9.,' 
 
 def plain(text: str) -> str:
     """The text without differences of case, width and spacing."""
-    visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    visible = "".join(char for char in text if char != "\0" and unicodedata.category(char) != "Cf")
     return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
@@ -35,6 +35,8 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 def number(cell: str, mark: str | None = None) -> float | None:
     """None for text, and for the likes of 1,000 unless `mark` says which the decimal mark is."""
     text = plain(cell).removeprefix("'")
+    if re.fullmatch(r"[0-9]([.,][0-9]+)?e[+-][0-9]{2}", text):
+        return float(text.replace(",", "."))
     mark = decimal_mark([text]) or mark
     if mark:
         text = re.sub(rf"(?<=[0-9])[^0-9{mark}](?=[0-9]{{3}}(?![0-9]))", "", text).replace(mark, ".")

@@ -89,5 +89,5 @@ def _likeliest(readings: list[Label], usual: set[tuple[int, int]], assignment: s
     if not better and len(first.student) <= 2:
         better = [label for label in readings if label.late or label.file_name.startswith(assignment)]
     chosen = better[0] if better else first
-    others = " or ".join(label.student for label in readings if label is not chosen)
+    others = " or ".join(sorted({label.student for label in readings if label is not chosen}))
     return replace(chosen, note=f"The file's name could also mean Canvas user {others}: check the id.")

@@ -71,8 +71,13 @@ def read_sheet(path: Path) -> Sheet:
         is_named = plain(numbered[0][participants]).startswith(_PARTICIPANT_WORDS)
         if is_named or titled(header, _MAXIMUMS) or (maximum_column is not None and header.filled >= 6):
             lms, id_columns = "moodle", list(dict.fromkeys([participants, *id_columns]))
-        else:
+        elif id_columns or titled(header, ["student"]):
             maximum_column = None
+        else:
+            raise KitError(
+                f"{path} has no title that marks a column of student ids, and no column with the same maximum grade "
+                "in every row. If it is a Moodle worksheet, download it again, in English if this message recurs."
+            )
     if not id_columns:  # a sheet of the instructor's own, or the kit's CSV
         id_columns = titled(header, ["student"])
         name_columns = [column for column in name_columns if column not in id_columns]
@@ -81,6 +86,10 @@ def read_sheet(path: Path) -> Sheet:
 
     points_row = _points_row(path, body, id_columns, lms)
     people = [row for row in body if row is not points_row and any(row[column] for column in id_columns)]
+    if lms == "moodle":  # not a row of totals or a remark below the table
+        people = [row for row in people if any(map(str.isdigit, row[id_columns[0]]))]
+    if not people:
+        raise KitError(f"{path} lists no students. Download it again with no filter set.")
     return Sheet(path, file, separator, lms, header, people, points_row, maximum_column, id_columns, name_columns)
 
 
@@ -116,8 +125,9 @@ def _header_index(rows: list[Row]) -> int | None:
     # Moodle in a language not listed: the header stands above the first participant.
     for index in top[1:]:
         first = next(filter(None, rows[index].cells))
-        if rows[index - 1].filled >= rows[index].filled > 2 and _PARTICIPANT.fullmatch(plain(first)):
-            return index - 1
+        above = max(top[:index], key=lambda index: rows[index].filled)
+        if rows[above].filled >= rows[index].filled > 2 and _PARTICIPANT.fullmatch(plain(first)):
+            return above
     return None
 
 
@@ -144,7 +154,7 @@ def _constant_column(header: Row, people: list[Row]) -> int | None:
     found = [
         column
         for column in range(2, len(header.cells))
-        if len({row[column] for row in people}) == 1
+        if len({number(row[column], ".") for row in people}) == 1
         and number(people[0][column], ".") is not None
         and all(not row[column - 1] or number(row[column - 1], ".") is not None for row in people)
     ]

@@ -58,6 +58,9 @@ class Filled:
         for heading, items in sections.items():
             if items:
                 lines += [f"{heading}:", *(f"  {item}" for item in items)]
+        if self.lms == "moodle":
+            # Moodle reads "Last modified (grade)" as an English date, and else takes its own grade to be newer.
+            lines.append("If Moodle's preview skips grades, allow it to update records modified more recently.")
         return [printable(line) for line in lines]
 
 
@@ -133,8 +136,6 @@ def _match(sheet: Sheet, rows: Sequence[GradeRow]) -> tuple[int, dict[Row, Grade
 def _nobody_matches(sheet: Sheet, rows: Sequence[GradeRow]) -> KitError:
     if not rows:
         return KitError("There are no grades to fill in. Collect and grade the assignment first.")
-    if not sheet.people:
-        return KitError(f"{sheet.path} lists no students. Download it again with no filter set.")
     column = sheet.id_columns[0]
     ours = next((grade for grade in rows if grade.status != "missing"), rows[0])
     return KitError(

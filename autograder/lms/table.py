@@ -82,7 +82,7 @@ def read_sheet_file(path: Path) -> SheetFile:
     boms = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     bom = next((bom for bom in boms if data.startswith(bom)), b"")
     body = data[len(bom) :]
-    if bom in boms[1:] or b"\0" in body:
+    if bom in boms[1:] or body.count(0) > len(body) // 10:
         is_big = bom == codecs.BOM_UTF16_BE or (not bom and body[0::2].count(0) > body[1::2].count(0))
         codec = "utf-16-be" if is_big else "utf-16-le"
         try:
