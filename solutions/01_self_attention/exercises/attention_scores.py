@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterator
 
 import textbook
@@ -7,7 +8,7 @@ from autograder.exercise import Case, Divisor, Draw, Exercise, Group, Mistake, T
 
 
 def oracle(q: torch.Tensor, k: torch.Tensor) -> torch.Tensor:
-    return torch.einsum("...id,...jd->...ij", q, k) * q.size(-1) ** -0.5
+    return torch.einsum("...id,...jd->...ij", q, k) / math.sqrt(q.size(-1))
 
 
 def cases(draw: Draw) -> Iterator[Group]:
