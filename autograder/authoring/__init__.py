@@ -1,0 +1,1 @@
+"""For those who write exercises: compile declarations, verify them, scaffold new ones."""

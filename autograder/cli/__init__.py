@@ -1,0 +1,224 @@
+"""`attnkit`. A command imports its work only when it runs, so that `--help` answers at once."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from autograder import __version__
+from autograder.errors import KitError
+
+_PATH = click.Path(path_type=Path)
+_LANGUAGE = click.Choice(["en", "ja"])
+
+
+class _Failure(click.ClickException):
+    exit_code = 2  # 1 means that a check ran and something did not pass
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="replace")  # a console that cannot show ✓ or Japanese
+        try:
+            return super().invoke(ctx)
+        except KitError as error:
+            raise _Failure(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise _Failure(f"{error}. Check the path, its permissions and the free space, then try again.") from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="attnkit")
+def main() -> None:
+    """An autograded course in which students build the Transformer in NumPy.
+
+    All commands but demo, init and check run in a course folder. `attnkit COMMAND --help` says more.
+
+    \b
+    Example:
+      attnkit init course && cd course
+      attnkit collect 01_self_attention ~/Downloads/submissions.zip
+      attnkit grade 01_self_attention
+      attnkit report 01_self_attention
+      attnkit export 01_self_attention --output grades.csv
+    """
+
+
+@main.command()
+@click.argument("folder", metavar="[DIR]", type=_PATH, default="attnkit-demo")
+@click.option("--lang", type=_LANGUAGE, default="en", show_default=True, help="Language of lessons and feedback.")
+def demo(folder: Path, lang: str) -> None:
+    """Make a course and a sample class, and grade it.
+
+    The class is graded by plain `nbgrader autograde`. DIR is attnkit-demo unless you name another.
+
+    \b
+    Example:
+      attnkit demo
+    """
+    from autograder.cli.demo import run_demo
+
+    run_demo(folder, lang)
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=_PATH)
+@click.option("--lang", type=_LANGUAGE, default="en", show_default=True, help="Language of lessons and feedback.")
+def init(folder: Path, lang: str) -> None:
+    """Make a course, released and ready to grade.
+
+    The course is your own copy: upgrading the kit never changes it.
+
+    \b
+    Example:
+      attnkit init my-course --lang ja
+    """
+    from autograder.cli.courses import run_init
+
+    run_init(folder, lang)
+
+
+@main.command()
+@click.argument("assignment", required=False)
+def release(assignment: str | None) -> None:
+    """Rebuild assignments/ from solutions/ and grading.toml.
+
+    \b
+    Example:
+      attnkit release 01_self_attention
+    """
+    from autograder.cli.courses import run_release
+
+    run_release(assignment)
+
+
+@main.command()
+@click.argument("assignment")
+@click.argument("exercise")
+def new(assignment: str, exercise: str) -> None:
+    """Scaffold an exercise of your own.
+
+    Adds its cells, its declaration and its points. A new ASSIGNMENT is created.
+
+    \b
+    Example:
+      attnkit new 09_modern rms_norm
+    """
+    from autograder.cli.courses import run_new
+
+    run_new(assignment, exercise)
+
+
+@main.command()
+@click.argument("assignment", required=False)
+def verify(assignment: str | None) -> None:
+    """Check the exercises themselves, as their author.
+
+    Every solution passes, every stub scores 0, every known mistake is caught and gets its own name,
+    and the release is current and holds no answer. Exits with 1 when something is wrong.
+
+    \b
+    Example:
+      attnkit verify 01_self_attention
+    """
+    from autograder.cli.courses import run_verify
+
+    sys.exit(0 if run_verify(assignment) else 1)
+
+
+@main.command()
+@click.argument("file", type=_PATH)
+@click.option("--json", "as_json", is_flag=True, help="Print a result.json instead of text.")
+@click.option("--watch", is_flag=True, help="Check again whenever the file is saved.")
+def check(file: Path, as_json: bool, watch: bool) -> None:
+    """Check a notebook on the practice cases, as a student.
+
+    Exits with 1 when an exercise does not pass.
+
+    \b
+    Example:
+      attnkit check 01_self_attention.ipynb --watch
+    """
+    from autograder.cli.check import run_check
+
+    sys.exit(0 if run_check(file, as_json, watch) else 1)
+
+
+@main.command()
+@click.argument("assignment")
+@click.argument("path", type=_PATH)
+def collect(assignment: str, path: Path) -> None:
+    """Put an LMS zip or a folder of notebooks into submitted/.
+
+    PATH is a Canvas zip, a Moodle zip or a folder. The LMS's numeric id becomes the student id.
+
+    \b
+    Example:
+      attnkit collect 01_self_attention ~/Downloads/submissions.zip
+    """
+    from autograder.cli.term import run_collect
+
+    run_collect(assignment, path)
+
+
+@main.command()
+@click.argument("assignment")
+@click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Submissions at a time.  [default: all cores]")
+@click.option("--student", metavar="ID", help="Grade this student only.")
+@click.option("--force", is_flag=True, help="Also grade what has not changed.")
+def grade(assignment: str, jobs: int | None, student: str | None, force: bool) -> None:
+    """Grade submitted/, and write the gradebook and the reports.
+
+    Only new or changed submissions are graded, or all of them when the settings changed. Manual marks are kept.
+
+    \b
+    Example:
+      attnkit grade 01_self_attention
+    """
+    from autograder.cli.term import run_grade
+
+    run_grade(assignment, jobs, student, force)
+
+
+@main.command()
+@click.argument("assignment")
+@click.option("--anonymous", is_flag=True, help="Hide who is who, for showing the page in class.")
+def report(assignment: str, anonymous: bool) -> None:
+    """Write the class's report: what to teach again.
+
+    \b
+    Example:
+      attnkit report 01_self_attention --anonymous
+    """
+    from autograder.cli.term import run_report
+
+    run_report(assignment, anonymous)
+
+
+@main.command()
+@click.argument("assignment")
+@click.option("--output", type=_PATH, required=True, metavar="FILE", help="The CSV file to write.")
+@click.option("--into", "sheet", type=_PATH, metavar="SHEET", help="Fill in a copy of this Canvas or Moodle sheet.")
+@click.option("--column", metavar="TITLE", help="With --into: the sheet's column, if its title is not found.")
+def export(assignment: str, output: Path, sheet: Path | None, column: str | None) -> None:
+    """Write grades as CSV, or into the LMS's own sheet.
+
+    \b
+    Example:
+      attnkit export 01_self_attention --output grades.csv
+      attnkit export 01_self_attention --into canvas.csv --output upload.csv
+    """
+    if column and not sheet:
+        raise click.UsageError("--column names a column of the sheet, so it needs --into SHEET.")
+    from autograder.cli.term import run_export
+
+    run_export(assignment, output, sheet, column)

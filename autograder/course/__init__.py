@@ -1,0 +1,1 @@
+"""A course folder: its settings, lessons, compiled exercises and release."""

@@ -1,0 +1,152 @@
+"""A course folder, and where things are in it."""
+
+import os
+import secrets
+from functools import cached_property
+from pathlib import Path
+
+from autograder.course.lesson import Lesson
+from autograder.course.settings import Settings, load_settings, unknown_name
+from autograder.engine.pack import Limits, Rules, Tolerance
+from autograder.errors import KitError
+
+PACKAGE = Path(__file__).resolve().parents[1]
+BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
+"""The course that comes with the kit: inside the package when installed, the repository itself when not."""
+
+
+class Course:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        self.solutions = self.root / "solutions"
+        self.released = self.root / "assignments"
+        self.submitted = self.root / "submitted"
+        self.autograded = self.root / "autograded"
+        self.feedback = self.root / "feedback"
+
+    @classmethod
+    def around(cls, folder: Path) -> "Course | None":
+        roots = [root for root in (folder.resolve(), *folder.resolve().parents) if (root / "grading.toml").is_file()]
+        return next((cls(root) for root in roots if (root / "solutions").is_dir()), None)
+
+    @classmethod
+    def here(cls) -> "Course":
+        if course := cls.around(Path.cwd()):
+            return course
+        raise KitError(
+            "This is not a course folder: it has no grading.toml and solutions/. "
+            "Change into one, or make one with `attnkit init DIR`."
+        )
+
+    @property
+    def is_repository(self) -> bool:
+        """The kit's own checkout releases both languages, and no copy of the checker."""
+        return (self.root / "autograder" / "exercise.py").is_file()
+
+    @cached_property
+    def lessons(self) -> dict[str, Lesson]:
+        """The assignments that the kit grades. A folder with other notebooks is left to plain nbgrader."""
+        lessons = [Lesson(folder) for folder in sorted(self.solutions.iterdir()) if folder.is_dir()]
+        return {lesson.name: lesson for lesson in lessons if _is_the_kits(lesson)}
+
+    @cached_property
+    def settings(self) -> Settings:
+        settings = load_settings(self.root / "grading.toml", BUILT_IN / "grading.toml")
+        for name, assignment in settings.assignments.items():
+            if name not in self.lessons and assignment.drop is not True:
+                raise KitError(f"grading.toml: {unknown_name(f'assignments.{name}', list(self.lessons))}")
+        return settings
+
+    @property
+    def taught(self) -> list[str]:
+        return [name for name in self.lessons if self.settings.of(name).drop is not True]
+
+    def assignment(self, name: str) -> str:
+        """Check a name from the command line. A completed path such as `solutions/NAME/` will do."""
+        name = Path(name).name
+        if name in self.taught:
+            return name
+        if name in self.lessons:
+            raise KitError(f"{name} is dropped in grading.toml. Remove its `drop = true` to use it.")
+        if name and (self.solutions / name).is_dir():
+            raise KitError(
+                f"{name} is not the kit's: it has no {name}.ipynb as its only notebook. Use nbgrader for it."
+            )
+        raise KitError(f"The assignment {unknown_name(name, self.taught)}")
+
+    def prerequisites(self, name: str) -> list[Lesson]:
+        """Every assignment that `name` builds on, each after those that it needs itself."""
+        found: dict[str, Lesson] = {}
+
+        def visit(current: str, trail: list[str]) -> None:
+            for needed in self.lessons[current].needs:
+                if needed not in self.lessons or needed in trail:
+                    raise KitError(
+                        f"{current} needs {needed}, which is not an earlier assignment in solutions/. "
+                        "To leave an assignment out, keep its folder and set `drop = true` for it in grading.toml."
+                    )
+                visit(needed, [*trail, needed])
+                found.setdefault(needed, self.lessons[needed])
+
+        visit(name, [name])
+        return list(found.values())
+
+    def graded_exercises(self, name: str) -> list[str]:
+        lesson, settings = self.lessons[name], self.settings.of(name)
+        labels = [cell.grade_id for cell in lesson.cells if cell.grade_id]
+        for key, names, allowed in (
+            ("drop", settings.dropped_exercises, list(lesson.answers)),
+            (
+                "points",
+                settings.points,
+                [label for label in labels if label != "setup" and label.removeprefix("test_") not in lesson.answers]
+                + list(lesson.answers),
+            ),
+        ):
+            if unknown := [item for item in names if item not in allowed]:
+                raise KitError(f"grading.toml: {unknown_name(f'assignments.{name}.{key}.{unknown[0]}', allowed)}")
+        graded = [exercise for exercise in lesson.answers if exercise not in settings.dropped_exercises]
+        if unpriced := [exercise for exercise in graded if exercise not in settings.points]:
+            raise KitError(f"grading.toml: add a line such as `{unpriced[0]} = 3` under [assignments.{name}.points].")
+        return graded
+
+    def rules(self, name: str, language: str | None = None) -> Rules:
+        settings = self.settings
+        limits = settings.limits.model_dump(exclude={"require_confinement"})
+        return Rules(
+            language or settings.language,
+            settings.feedback.reveal,
+            Tolerance(**settings.tolerance.model_dump()),
+            Limits(**limits),
+            {exercise: settings.of(name).points[exercise] for exercise in self.graded_exercises(name)},
+        )
+
+    @cached_property
+    def private(self) -> Path:
+        """Holds the seed and what is made from it. It ignores itself in git."""
+        folder = self.root / ".attnkit"
+        if not (folder / ".gitignore").exists():
+            folder.mkdir(mode=0o700, exist_ok=True)
+            (folder / ".gitignore").write_text("*\n")
+        return folder
+
+    @cached_property
+    def seed(self) -> str:
+        path = self.private / "seed"
+        if not path.exists():
+            # Linking fails if another process was first, so that a course never has two seeds.
+            draft = path.with_name(f"seed.{os.getpid()}")
+            draft.write_text(secrets.token_hex(32))
+            try:
+                os.link(draft, path)
+            except FileExistsError:
+                pass
+            except OSError:  # a file system without links
+                draft.replace(path)
+            draft.unlink(missing_ok=True)
+        return path.read_text().strip()
+
+
+def _is_the_kits(lesson: Lesson) -> bool:
+    notebooks = list(lesson.folder.glob("*.ipynb"))
+    return lesson.path in notebooks and (len(notebooks) == 1 or (lesson.folder / "exercises").is_dir())

@@ -1,0 +1,79 @@
+"""One assignment's source: the notebook in `solutions/` and the declarations beside it."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from autograder.engine.read.files import Cell, Unreadable, decode_text, read_notebook
+from autograder.engine.read.mend import program_of
+from autograder.engine.read.program import Program
+from autograder.errors import KitError
+
+DECLARATIONS = "exercises"
+
+
+def check_cell_of(exercise: str) -> str:
+    """The `grade_id` of the cell that carries an exercise's points."""
+    return f"test_{exercise}"
+
+
+@dataclass
+class Lesson:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def path(self) -> Path:
+        return self.folder / f"{self.name}.ipynb"
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        try:
+            return read_notebook(self.path).cells
+        except Unreadable as error:
+            raise KitError(f"{self.path}: {error.reason.text('en').partition('. ')[0]}.") from None
+
+    @cached_property
+    def text(self) -> str:
+        self.cells  # noqa: B018  (says why, if the file cannot be read)
+        return decode_text(self.path.read_bytes())[0]
+
+    @cached_property
+    def needs(self) -> list[str]:
+        """The assignments whose answers this one may call."""
+        return list(json.loads(self.text, strict=False).get("metadata", {}).get("attnkit", {}).get("needs", []))
+
+    @cached_property
+    def program(self) -> Program:
+        return program_of(self.cells)
+
+    @cached_property
+    def answers(self) -> dict[str, str]:
+        """The reference answer's cell of each declared exercise, in the notebook's order."""
+        declared = {path.stem for path in (self.folder / DECLARATIONS).glob("[!._]*.py")}
+        labels = {cell.grade_id for cell in self.cells}
+        for name in sorted(declared):
+            if absent := [label for label in (name, check_cell_of(name)) if label not in labels]:
+                raise KitError(
+                    f"{self.declaration(name)} declares an exercise, but {self.path.name} has no cell whose "
+                    f"grade_id is `{absent[0]}`. Add that cell, or delete the file."
+                )
+        return {cell.grade_id: cell.source for cell in self.cells if cell.grade_id and cell.grade_id in declared}
+
+    def declaration(self, exercise: str) -> Path:
+        return self.folder / DECLARATIONS / f"{exercise}.py"
+
+    def data_files(self) -> dict[str, bytes]:
+        """Whatever else the folder holds, such as pictures or data, goes to the students with the notebook."""
+        paths = [path.relative_to(self.folder) for path in sorted(self.folder.rglob("*")) if path.is_file()]
+        return {
+            path.as_posix(): (self.folder / path).read_bytes()
+            for path in paths
+            if path.suffix != ".ipynb"
+            and path.parts[0] != DECLARATIONS
+            and not any(part.startswith((".", "__")) for part in path.parts)
+        }

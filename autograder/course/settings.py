@@ -1,0 +1,134 @@
+"""`grading.toml`, validated. Its defaults are the kit's own `grading.toml`, so each number stands once."""
+
+import difflib
+import tomllib
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from autograder.engine.read.files import decode_text
+from autograder.errors import KitError
+
+
+def _as_moment(value: Any) -> datetime:
+    if isinstance(value, str):
+        try:
+            value = date.fromisoformat(value) if len(value) == len("2027-04-20") else datetime.fromisoformat(value)
+        except ValueError:
+            value = None
+    if isinstance(value, datetime):
+        return value
+    if isinstance(value, date):
+        return datetime.combine(value, time(23, 59, 59))
+    raise ValueError("should be a date and time such as 2027-04-20T23:59:00 or 2027-04-20T23:59:00+09:00")
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError('should be a time zone such as "Asia/Tokyo" or "UTC"') from None
+    return name
+
+
+def _flag_or_names(value: Any) -> Any:
+    if isinstance(value, bool) or (isinstance(value, list) and all(isinstance(name, str) for name in value)):
+        return value
+    raise ValueError('should be true, false or a list of exercises such as ["softmax"]')
+
+
+Moment = Annotated[datetime, BeforeValidator(_as_moment)]
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+class Feedback(_Table):
+    reveal: Literal["hint", "cause", "fix"]
+
+
+class Tolerance(_Table):
+    relative: float = Field(ge=0, lt=1)
+    absolute: float = Field(ge=0, lt=1)
+
+
+class Limits(_Table):
+    seconds: float = Field(gt=0, le=3600)
+    memory_mb: int = Field(ge=32, le=2**20)
+    output_mb: int = Field(ge=1, le=1024)
+    files_mb: int = Field(ge=1, le=2**20)
+    require_confinement: bool
+
+
+class Late(_Table):
+    timezone: Annotated[str, AfterValidator(_known_zone)]
+    percent_per_day: Percent
+    max_percent: Percent
+    grace_minutes: float = Field(ge=0, le=10**6)
+
+
+class Assignment(_Table):
+    points: dict[str, Annotated[float, Field(ge=0)]] = {}
+    due: Moment | None = None
+    extensions: dict[str, Moment] = {}
+    drop: Annotated[bool | list[str], BeforeValidator(_flag_or_names)] = False
+
+    @property
+    def dropped_exercises(self) -> list[str]:
+        return self.drop if isinstance(self.drop, list) else []
+
+
+class Settings(_Table):
+    language: Literal["en", "ja"]
+    feedback: Feedback
+    tolerance: Tolerance
+    limits: Limits
+    late: Late
+    assignments: dict[str, Assignment] = {}
+
+    def of(self, assignment: str) -> Assignment:
+        return self.assignments.get(assignment, Assignment())
+
+
+def load_settings(path: Path, defaults: Path) -> Settings:
+    merged = {key: value for key, value in _read(defaults).items() if key != "assignments"}
+    for key, value in _read(path).items():
+        is_table = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merged[key] | value if is_table else value
+    try:
+        return Settings.model_validate(merged)
+    except ValidationError as error:
+        raise KitError("\n".join(f"{path.name}: {_explain(problem)}" for problem in error.errors())) from None
+
+
+def unknown_name(key: str, allowed: list[str]) -> str:
+    close = difflib.get_close_matches(key.rpartition(".")[2], allowed, n=1)
+    guess = f" Did you mean `{close[0]}`?" if close else ""
+    return f"`{key}` is not known.{guess} Allowed here: {', '.join(allowed) or 'nothing'}."
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode_text(path.read_bytes())[0])
+    except OSError as error:
+        raise KitError(f"Cannot read {path}: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise KitError(f'{path.name} is not valid TOML: {error}. Mend that line; text needs plain "quotes".') from None
+
+
+def _explain(problem: Any) -> str:
+    location = [str(step) for step in problem["loc"]]
+    key = ".".join(location)
+    if problem["type"] == "extra_forbidden":
+        table: Any = Settings
+        for step in location[:-1]:
+            is_model = isinstance(table, type) and issubclass(table, BaseModel)
+            table = table.model_fields[step].annotation if is_model else get_args(table)[1]
+        return unknown_name(key, list(table.model_fields))
+    wanted = "should be a table" if problem["type"] in ("model_type", "dict_type") else problem["msg"]
+    return f"`{key}` is {problem['input']!r}, but {wanted.removeprefix('Input ').removeprefix('Value error, ')}."

@@ -1,0 +1,118 @@
+"""Explain an exception, a syntax error or a runaway in the student's terms."""
+
+import difflib
+import re
+import unicodedata
+
+from autograder.engine.diagnose.evidence import Clue, cause, symptom
+from autograder.engine.messages import Message
+from autograder.engine.pack import ExercisePack, Limits
+from autograder.engine.read.source import SyntaxSlip
+from autograder.engine.run.outcome import Error
+from autograder.engine.run.sandbox import Stopped
+
+_TORCH_METHODS = "view unsqueeze permute contiguous masked_fill masked_fill_ softmax dim t bmm matmul cat float bool"
+_TORCH_METHODS += " clamp relu sigmoid expand gather clone detach pow sqrt exp tanh log chunk numel"
+
+# (type, pattern, message). The first that matches explains the error; its named groups fill the message.
+_CAUSES = [
+    ("NotImplementedError", "", "leftover-raise"),
+    ("UnboundLocalError", r"'(?P<name>\w+)'", "unbound"),
+    ("NameError", r"'(?P<name>\w+)'", "undefined"),
+    ("ValueError", "truth value of an array", "ambiguous-truth"),
+    ("AttributeError", rf"'numpy[.\w]*'.* no attribute '(?P<name>{_TORCH_METHODS.replace(' ', '|')})'", "torch-method"),
+    ("TypeError", r"unexpected keyword argument '(?P<name>dim|keepdim)'", "torch-method"),
+    ("AttributeError", "'tuple' object|'list' object has no attribute '(shape|T|reshape|ndim)'", "sequence-as-array"),
+    ("AttributeError|TypeError", "NoneType", "none-used"),
+    ("AttributeError", r"has no attribute '(?P<name>\w+)'", "no-attribute"),
+    ("TypeError", "'float' object cannot be interpreted as an integer|slice indices must be integers", "float-size"),
+    ("TypeError", "'(numpy.float64)' object cannot be interpreted as an integer", "float-size"),
+    ("TypeError", "only .*(length-1|size-1|0-dimensional) arrays can be converted", "scalar-function"),
+    ("TypeError", "object is not callable", "not-callable"),
+    ("TypeError", "'(builtin_function_or_method|method|function)'", "not-called"),
+    ("TypeError", "Cannot interpret '.*' as a data type", "shape-not-tuple"),
+    (
+        "TypeError",
+        r"(?P<name>\w+)\(\) (missing \d+ required|takes .* positional|got (an unexpected|multiple))",
+        "bad-call",
+    ),
+    ("ValueError", "Integers to negative integer powers", "integer-power"),
+    ("UFuncTypeError|_UFuncOutputCastingError", "Cannot cast", "integer-array"),
+    ("TypeError", "bitwise_xor|for \\^", "caret"),
+    ("ValueError|TypeError", "values to unpack|cannot unpack", "unpack"),
+    ("RecursionError", "", "recursion"),
+    ("EOFError", "", "input"),
+    ("SystemExit", "", "exit"),
+    ("PermissionError", "", "forbidden"),
+]
+_SHAPE_ERROR = re.compile(
+    r"broadcast|mismatch|not aligned|reshape|axes don't match|out of bounds|dimension|indices for|inhomogeneous|same shape|subscripts"
+)
+
+
+def explain_error(error: Error, pack: ExercisePack, keys: list[str]) -> Clue:
+    shapes = [Message("detail.operand", {"code": text, "shape": shape}) for text, shape in error.operands]
+    details = [Message("detail.inside", {"name": error.inside})] * bool(error.inside) + shapes
+    facts: dict[str, object] = {"error": f"{error.type}: {error.message}".removesuffix(": ")}
+    clue = _known_error(error, pack, keys, facts)
+    if clue is None:
+        clue = symptom("crash.shapes" if _SHAPE_ERROR.search(error.message) else "crash.other", error.place, **facts)
+    if clue.kind == "symptom" or clue.id in ("crash.unpack", "crash.sequence-as-array", "crash.none-used"):
+        clue.details = details
+    return clue
+
+
+def _known_error(error: Error, pack: ExercisePack, keys: list[str], facts: dict[str, object]) -> Clue | None:
+    if error.place is None:
+        is_signature = error.type == "TypeError" and "argument" in error.message
+        return (
+            cause("crash.signature", None, is_secret=False, signature=pack.signature, **facts) if is_signature else None
+        )
+    if error.type == "KeyError" and keys and not error.inside:
+        key = error.message.strip("'")
+        similar = difflib.get_close_matches(key.lower(), [known for known in keys if known != key], n=4, cutoff=0.3)
+        return cause(
+            "crash.nested-key" if key in keys else "crash.key",
+            error.place,
+            is_secret=False,
+            key=key,
+            keys=similar or keys[:8],
+        )
+    for types, pattern, name in _CAUSES:
+        match = re.search(pattern, error.message) if error.type in types.split("|") else None
+        # What a stand-in complains of is the effect of an earlier slip, not the slip.
+        if match and (not error.inside or name in ("sequence-as-array", "none-used")):
+            return cause(f"crash.{name}", error.place, is_secret=False, **match.groupdict(), **facts)
+    return None
+
+
+def explain_syntax(cell: int, slip: SyntaxSlip) -> Clue:
+    place = (cell, slip.line)
+    code = re.sub(r"#.*|\"[^\"]*\"|'[^']*'", "", slip.text)
+    for character in code:
+        plain = {
+            "、": ",",
+            "。": ".",
+            "−": "-",
+            "×": "*",
+            "÷": "/",
+            "“": '"',
+            "”": '"',
+            "‘": "'",
+            "’": "'",
+            "「": "[",
+            "」": "]",
+        }.get(character)
+        plain = plain or unicodedata.normalize("NFKC", character)
+        if plain != character and plain.isascii() and not plain.isalnum():
+            key = "syntax.wide-space" if plain == " " else "syntax.wide-character"
+            return cause(key, place, is_secret=False, character=character, plain=plain)
+    is_indentation = "indent" in slip.message or "outside function" in slip.message
+    return cause("syntax.indentation" if is_indentation else "syntax.other", place, is_secret=False, error=slip.message)
+
+
+def explain_stop(stop: Stopped, limits: Limits) -> Clue:
+    limit = {"time": limits.seconds, "memory": limits.memory_mb, "files": limits.files_mb}.get(
+        stop.reason, limits.output_mb
+    )
+    return symptom(f"stopped.{stop.reason}", stop.place, limit=limit)

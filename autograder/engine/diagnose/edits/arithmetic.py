@@ -1,0 +1,193 @@
+"""Slips in a formula: an operator, a number, a parenthesis, or a step too many or too few."""
+
+import ast
+import itertools
+from collections.abc import Iterator
+
+from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, number, receiver, replacing, together
+
+_OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
+    ast.Add: (ast.Sub, ast.Mult),
+    ast.Sub: (ast.Add, ast.Div),
+    ast.Mult: (ast.Div, ast.MatMult, ast.Pow, ast.Add),
+    ast.Div: (ast.Mult, ast.FloorDiv, ast.Sub),
+    ast.FloorDiv: (ast.Div, ast.Mod, ast.Mult),
+    ast.Mod: (ast.FloorDiv,),
+    ast.MatMult: (ast.Mult,),
+    ast.Pow: (ast.Mult,),
+    ast.BitXor: (ast.Pow,),
+    ast.BitAnd: (ast.BitOr,),
+    ast.BitOr: (ast.BitAnd,),
+    ast.Lt: (ast.LtE, ast.Gt, ast.GtE, ast.NotEq),
+    ast.LtE: (ast.Lt, ast.GtE, ast.Gt),
+    ast.Gt: (ast.GtE, ast.Lt, ast.LtE, ast.NotEq),
+    ast.GtE: (ast.Gt, ast.LtE, ast.Lt),
+    ast.Eq: (ast.NotEq, ast.LtE, ast.GtE),
+    ast.NotEq: (ast.Eq,),
+    ast.Is: (ast.IsNot, ast.Eq),
+    ast.IsNot: (ast.Is, ast.NotEq),
+}
+_LARGE = 8  # a formula's 10000 is no candidate for an index or a count
+_MISSING_STEPS = ("np.sqrt(A)", "-A", "A ** 2", "np.exp(A)", "np.log(A)", "1 - A", "1 / A", "np.tanh(A)", "np.mean(A)")
+_MISSING_STEPS += ("np.sum(A)", "np.abs(A)", "np.maximum(A, 0)", "softmax(A)", "A + 1", "A - 1", "2 * A", "A / 2")
+
+
+def operators(code: Code) -> Iterator[Edit]:
+    by_swap: dict[tuple[type, type], list[Edit]] = {}
+    for slot in code.find(ast.BinOp, ast.AugAssign, ast.Compare):
+        site = Slot(slot.node, "ops", 0) if isinstance(slot.node, ast.Compare) else Slot(slot.node, "op")
+        for other in _OPERATORS.get(type(site.node), ()):
+            kind = (
+                "caret"
+                if isinstance(site.node, ast.BitXor)
+                else "condition"
+                if other in (ast.Is, ast.IsNot)
+                else "operator"
+            )
+            kind = "elementwise" if other is ast.MatMult else kind
+            by_swap.setdefault((type(site.node), other), []).append(Edit(kind, slot, [(site, other())]))
+    for edits in by_swap.values():
+        yield from edits
+        yield from together(edits)
+    reversals = [
+        Edit(
+            "operand-order",
+            slot,
+            [(Slot(slot.node, "left"), slot.node.right), (Slot(slot.node, "right"), slot.node.left)],
+        )
+        for slot in code.find(ast.BinOp)
+        if not isinstance(slot.node.op, (ast.Add, ast.Mult))
+    ]
+    yield from reversals
+    yield from together([edit for edit in reversals if isinstance(edit.at.node.op, ast.MatMult)])
+    for slot in code.find(ast.UnaryOp):
+        yield replacing("sign" if isinstance(slot.node.op, ast.USub) else "condition", slot, slot.node.operand)
+        if isinstance(slot.node.op, ast.Not):
+            yield replacing("operator", slot, build("~A", slot.node, A=slot.node.operand))
+
+
+def constants(code: Code) -> Iterator[Edit]:
+    by_swap: dict[tuple[float, str], list[Edit]] = {}
+    for slot in code.expressions:
+        node = slot.node
+        if isinstance(node, ast.Constant) and isinstance(node.value, bool):
+            yield replacing("constant", slot, build(str(not node.value), node))
+        elif isinstance(node, ast.Attribute) and node.attr in ("inf", "nan"):
+            yield replacing("sign" if node.attr == "inf" else "constant", slot, build("-np.inf", node))
+        elif (value := number(node)) is not None and number(slot.parent) is None:
+            for kind, text in _other_numbers(code, slot, value):
+                by_swap.setdefault((value, text), []).append(replacing(kind, slot, build(text, node), text))
+    for edits in sorted(by_swap.values(), key=lambda edits: edits[0].kind != "hard-coded"):
+        yield from edits
+        yield from together(edits)
+
+
+def _other_numbers(code: Code, slot: Slot, value: float) -> Iterator[tuple[str, str]]:
+    is_axis = (
+        getattr(slot.parent, "arg", "") == "axis" or getattr(getattr(slot.parent, "value", None), "attr", "") == "shape"
+    )
+    if is_axis:
+        return
+    is_index = isinstance(slot.parent, (ast.Subscript, ast.Slice))
+    if isinstance(slot.parent, ast.arguments):
+        yield from (("default", repr(other)) for other in [*code.known.constants, -1] if other != value)
+        return
+    for name in code.variables(slot.node.lineno, "number"):
+        if name in code.unused or (abs(value) > 1 and not is_index) or isinstance(value, float):
+            yield "hard-coded", name
+    is_count = isinstance(value, int) and abs(value) < _LARGE
+    if isinstance(value, int) and value > 1 and not is_index:
+        for name in (name for name in code.parameters if code.known.sort_of(name) == "array"):
+            yield from (("hard-coded", f"{name}.shape[{index}]") for index in (-1, -2))
+    others = [value + 1, value - 1] if is_count else []
+    others += [other for other in code.known.constants if not is_index and (abs(other) < _LARGE or not is_count)]
+    yield from (("constant", repr(other)) for other in dict.fromkeys(others) if other != value)
+    if value:
+        yield "sign", repr(-value)
+    if not is_index and not isinstance(slot.parent, ast.Compare):
+        yield "constant", "-np.inf"
+
+
+def parentheses(code: Code) -> Iterator[Edit]:
+    def binary(left: ast.expr, op: ast.operator, right: ast.expr) -> ast.BinOp:
+        return ast.copy_location(ast.BinOp(left, op, right), left)
+
+    def with_first(call: ast.Call, argument: ast.expr) -> ast.Call:
+        return ast.copy_location(ast.Call(call.func, [argument, *call.args[1:]], call.keywords), call)
+
+    for slot in code.find(ast.BinOp, ast.Call):
+        node, regrouped = slot.node, list[ast.expr]()
+        if isinstance(node, ast.BinOp):
+            left, right = node.left, node.right
+            if isinstance(left, ast.BinOp):
+                regrouped.append(binary(left.left, left.op, binary(left.right, node.op, right)))
+                regrouped.append(binary(binary(left.left, node.op, right), left.op, left.right))
+            if isinstance(right, ast.BinOp):
+                regrouped.append(binary(binary(left, node.op, right.left), right.op, right.right))
+            if isinstance(left, ast.Call) and left.args:
+                regrouped.append(with_first(left, binary(left.args[0], node.op, right)))
+            if isinstance(right, ast.Call) and right.args:
+                regrouped.append(with_first(right, binary(left, node.op, right.args[0])))
+        elif node.args and isinstance(inner := node.args[0], ast.BinOp):
+            regrouped.append(binary(with_first(node, inner.left), inner.op, inner.right))
+            regrouped.append(binary(inner.left, inner.op, with_first(node, inner.right)))
+        elif node.args and isinstance(inner, ast.Call) and inner.args:
+            regrouped.append(with_first(inner, with_first(node, inner.args[0])))
+        yield from (replacing("parentheses", slot, new) for new in regrouped)
+
+
+def extra_steps(code: Code) -> Iterator[Edit]:
+    for slot in code.find(ast.BinOp, ast.Call, ast.Subscript):
+        node = slot.node
+        if isinstance(node, ast.BinOp):
+            kept = [node.left, node.right]
+        elif isinstance(node, ast.Call):
+            kept = [inner for inner in [receiver(node) or (node.args or [None])[0]] if inner]
+        else:
+            kept = [node.value] if isinstance(node.ctx, ast.Load) else []
+        yield from (replacing("extra-step", slot, inner) for inner in kept if number(inner) is None)
+
+
+def number_types(code: Code) -> Iterator[Edit]:
+    """An array made like a boolean or integer one cannot hold real numbers."""
+    for slot in code.calls(
+        "zeros_like", "ones_like", "full_like", "empty_like", "zeros", "empty", "full", "copy", "astype"
+    ):
+        if callee(slot.node) == "astype" and slot.node.args:
+            for dtype in ("float", "bool"):
+                yield Edit("dtype", slot, [(Slot(slot.node, "args", 0), build(dtype, slot.node))])
+        else:
+            yield replacing("dtype", slot, build("A.astype(float)", slot.node, A=slot.node))
+
+
+def missing_steps(code: Code) -> Iterator[Edit]:
+    sites = code.quantities()
+    for slot in sites:
+        if isinstance(slot.node, ast.Name) and getattr(code.known.values.get(slot.node.id), "dtype", None) == "bool":
+            yield replacing("condition", slot, build("~A", slot.node, A=slot.node))
+    for template, slot in itertools.product(_MISSING_STEPS, sites):
+        kind = "sign" if template == "-A" else "off-by-one" if template in ("A + 1", "A - 1") else "missing-step"
+        yield replacing(kind, slot, build(template, slot.node, A=slot.node))
+
+
+def missing_terms(code: Code) -> Iterator[Edit]:
+    """A bias that is never looked up, or a residual that is never added."""
+    mentioned = {slot.node.value for slot in code.find(ast.Constant)}
+    terms = [
+        f"{name}[{key!r}]"
+        for name in code.parameters
+        if isinstance(value := code.known.values.get(name), dict)
+        for key, item in value.items()
+        if key not in mentioned and hasattr(item, "shape")
+    ]
+    sites = [slot for slot in code.quantities() if not isinstance(slot.node, ast.Name) or callee(slot.parent)]
+    for term, operator, slot in itertools.product(terms, "+@*", sites):
+        yield replacing("missing-term", slot, build(f"A {operator} {term}", slot.node, A=slot.node), term)
+
+
+def missing_factors(code: Code) -> Iterator[Edit]:
+    for slot in code.quantities():
+        if isinstance(slot.parent, (ast.Assign, ast.Return)) or (callee(slot.parent) and slot.position == 0):
+            for operator, sort in (("+", "array"), ("/", "number"), ("*", "array"), ("*", "number")):
+                for name in code.variables(slot.node.lineno, sort):
+                    yield replacing("missing-term", slot, build(f"A {operator} {name}", slot.node, A=slot.node), name)

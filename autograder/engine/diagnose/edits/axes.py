@@ -1,0 +1,199 @@
+"""Slips with axes: `keepdims`, which axis, transposes and missing length-1 axes."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, number, receiver, replacing, together
+
+REDUCTIONS = (
+    "sum",
+    "max",
+    "min",
+    "amax",
+    "amin",
+    "mean",
+    "average",
+    "var",
+    "std",
+    "reduce",
+    "norm",
+    "nansum",
+    "nanmax",
+)
+_ALONG_AN_AXIS = ("softmax", "concatenate", "stack", "cumsum", "sort", "argsort", "argmax", "repeat", "split", "flip")
+_AXES = ("-1", "-2", "0", "1", "-3")
+_AXIS_PAIRS = ("-1, -2", "-3, -2")
+
+
+def _with_keywords(kind: str, slot: Slot, name: str = "", **values: str | None) -> Edit:
+    call = slot.node
+    keywords = [keyword for keyword in call.keywords if keyword.arg not in values]
+    for key, value in values.items():
+        if value is not None:
+            keywords.append(ast.copy_location(ast.keyword(key, build(value, call)), call))
+    return Edit(kind, slot, [(Slot(call, "keywords"), keywords)], name)
+
+
+def _numpy_calls(code: Code, *names: str) -> list[Slot]:
+    return [
+        slot
+        for slot in code.calls(*names)
+        if callee(slot.node) == "softmax" or isinstance(slot.node.func, ast.Attribute)
+    ]
+
+
+def _keeps_dims(call: ast.Call) -> bool:
+    return any(keyword.arg == "keepdims" and getattr(keyword.value, "value", True) for keyword in call.keywords)
+
+
+def _axis_of(call: ast.Call) -> Slot | None:
+    for keyword in call.keywords:
+        if keyword.arg == "axis":
+            return Slot(keyword, "value")
+    position = 0 if receiver(call) else 1
+    return (
+        Slot(call, "args", position)
+        if len(call.args) == position + 1 and callee(call) not in ("repeat", "split")
+        else None
+    )
+
+
+def keepdims(code: Code) -> Iterator[Edit]:
+    reductions = _numpy_calls(code, *REDUCTIONS)
+    lacking = [slot for slot in reductions if not _keeps_dims(slot.node) and _axis_of(slot.node)]
+    adding = [_with_keywords("keepdims", slot, keepdims="True") for slot in lacking]
+    removing = [_with_keywords("extra-keepdims", slot, keepdims=None) for slot in reductions if _keeps_dims(slot.node)]
+    for edits in (adding, removing):
+        yield from edits
+        yield from together(edits)
+
+
+def axis(code: Code) -> Iterator[Edit]:
+    sites = _numpy_calls(code, *REDUCTIONS, *_ALONG_AN_AXIS)
+    sites += [
+        slot for slot in code.find(ast.Call) if slot not in sites and any(k.arg == "axis" for k in slot.node.keywords)
+    ]
+    for value in [name for name in code.parameters if name in ("axis", "dim")] + list(_AXES):
+        by_old_axis: dict[str, list[Edit]] = {}
+        for slot in sites:
+            kind = "axis" if value in _AXES else "axis-ignored"
+            if old := _axis_of(slot.node):
+                if (text := ast.unparse(old.node)) != value:
+                    by_old_axis.setdefault(text, []).append(Edit(kind, slot, [(old, build(value, old.node))], value))
+                continue
+            by_old_axis.setdefault("", []).append(_with_keywords("no-axis", slot, value, axis=value))
+            if callee(slot.node) in REDUCTIONS and value in ("axis", "-1"):
+                by_old_axis.setdefault("kept", []).append(
+                    _with_keywords("no-axis", slot, value, axis=value, keepdims="True")
+                )
+        for edits in by_old_axis.values():
+            yield from edits
+            yield from together(edits)
+
+
+def shape_index(code: Code) -> Iterator[Edit]:
+    """`x.shape[0]` and `len(x)` count from the front, where batch axes come."""
+    sizes = [(slot, slot.node.args[0]) for slot in code.calls("len") if len(slot.node.args) == 1]
+    sizes += [(slot, slot.node.value) for slot in code.find(ast.Attribute) if slot.node.attr == "size"]
+    for slot in code.find(ast.Subscript):
+        if getattr(slot.node.value, "attr", "") == "shape" and number(slot.node.slice) is not None:
+            sizes.append((slot, slot.node.value.value))
+    for index in ("-1", "-2", "-3", "0"):
+        edits = [replacing("size", slot, build(f"A.shape[{index}]", slot.node, A=array)) for slot, array in sizes]
+        yield from edits
+        yield from together(edits)
+    for slot in code.find(ast.Assign):
+        target, value = slot.node.targets[0], slot.node.value
+        if isinstance(target, ast.Tuple) and "shape" in ast.unparse(value):
+            array = value.value if isinstance(value, ast.Subscript) else value
+            new = build(f"A[-{len(target.elts)}:]", value, A=array)
+            yield replacing("leading-axes", Slot(slot.node, "value"), new)
+
+
+def transposes(code: Code) -> Iterator[Edit]:
+    sites = [(slot, slot.node.value) for slot in code.find(ast.Attribute) if slot.node.attr in ("T", "mT")]
+    for slot in code.calls("transpose", "swapaxes", "moveaxis", "permute", "t"):
+        if array := receiver(slot.node) or (slot.node.args or [None])[0]:
+            sites.append((slot, array))
+    for pair in _AXIS_PAIRS:
+        edits = [
+            replacing(_transpose_kind(slot.node), slot, build(f"np.swapaxes(A, {pair})", slot.node, A=array))
+            for slot, array in sites
+        ]
+        yield from edits
+        yield from together(edits)
+    removals = [replacing("extra-transpose", slot, array) for slot, array in sites]
+    yield from removals
+    yield from together(removals)
+    products = [
+        replacing("dot", slot, build("A @ B", slot.node, A=operands[0], B=operands[1]))
+        for slot in code.calls("dot")
+        if len(operands := [node for node in (receiver(slot.node), *slot.node.args) if node]) == 2
+    ]
+    yield from products
+    yield from together(products)
+
+
+def _transpose_kind(node: ast.AST) -> str:
+    if isinstance(node, ast.Attribute) or (isinstance(node, ast.Call) and len(node.args) == (not receiver(node))):
+        return "reverses-all-axes"
+    is_torch_style = (
+        isinstance(node, ast.Call) and callee(node) == "transpose" and len(node.args) == 3 - bool(receiver(node))
+    )
+    return "torch-transpose" if is_torch_style else "swapped-axes"
+
+
+def missing_transpose(code: Code) -> Iterator[Edit]:
+    for slot in code.quantities():
+        is_factor = isinstance(getattr(slot.parent, "op", None), ast.MatMult) or callee(slot.parent) in (
+            "dot",
+            "matmul",
+        )
+        if is_factor or isinstance(slot.parent, ast.Return):
+            yield replacing("missing-transpose", slot, build("np.swapaxes(A, -1, -2)", slot.node, A=slot.node))
+        if callee(slot.node) == "reshape" or getattr(slot.parent, "attr", "") == "reshape":
+            yield replacing("missing-transpose", slot, build("np.swapaxes(A, -3, -2)", slot.node, A=slot.node))
+
+
+def indexing(code: Code) -> Iterator[Edit]:
+    """`x[:, 0]` counts axes from the front, and an einsum without `...` knows no batch."""
+    sites = [
+        s
+        for s in code.find(ast.Subscript)
+        if isinstance(s.node.slice, ast.Tuple) and ast.unparse(s.node.slice.elts[0]) == ":"
+    ]
+    edits = [
+        Edit("leading-axes", slot, [(Slot(slot.node.slice, "elts", 0), build("...", slot.node))]) for slot in sites
+    ]
+    yield from edits
+    yield from together(edits)
+    for slot in code.calls("einsum"):
+        text = getattr((slot.node.args or [None])[0], "value", None)
+        if isinstance(text, str):
+            for kind, changed in _einsum_variants(text.replace(" ", "")):
+                yield replacing(kind, Slot(slot.node, "args", 0), build(repr(changed), slot.node))
+
+
+def _einsum_variants(text: str) -> Iterator[tuple[str, str]]:
+    if "..." not in text:
+        yield "leading-axes", re.sub(r"(^|,|->)", r"\1...", text)
+        yield "leading-axes", text.replace(text[:1], "...")
+    letters = sorted(set(filter(str.isalpha, text)))
+    for index, letter in enumerate(text):
+        if letter.isalpha():
+            if text[index + 1 : index + 2].isalpha():
+                yield "einsum", text[:index] + text[index + 1] + letter + text[index + 2 :]
+            yield from (("einsum", text[:index] + other + text[index + 1 :]) for other in letters if other != letter)
+
+
+def new_axis(code: Code) -> Iterator[Edit]:
+    for index in ("..., None", "..., None, :, :", "..., None, :"):
+        for slot in code.quantities():
+            if not isinstance(slot.node, ast.Name) or code.known.sort_of(slot.node.id) != "number":
+                new = build(
+                    f"(None if A is None else A[{index}])" if index.count(":") == 2 else f"A[{index}]",
+                    slot.node,
+                    A=slot.node,
+                )
+                yield replacing("new-axis", slot, new)

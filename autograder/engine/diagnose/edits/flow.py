@@ -1,0 +1,157 @@
+"""Slips with statements: a result thrown away, what is returned, conditions, indentation and order."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, replacing, together
+
+
+def _block(slot: Slot) -> tuple[Slot, list[ast.stmt], int]:
+    block = Slot(slot.parent, slot.field)
+    return block, block.node, slot.position or 0
+
+
+def _filled(statements: list[ast.stmt], like: ast.stmt) -> list[ast.stmt]:
+    return statements or [ast.copy_location(ast.Pass(), like)]
+
+
+def _inner(code: Code) -> list[Slot]:
+    return [slot for slot in code.statements if not isinstance(slot.parent, ast.Module)]
+
+
+def conditions(code: Code) -> Iterator[Edit]:
+    tests = [Slot(slot.node, "test") for slot in code.find(ast.If, ast.IfExp)]
+    edits = []
+    for slot in tests:
+        test: Any = slot.node
+        if isinstance(test, ast.Name):
+            edits.append(replacing("none-test", slot, build("A is not None", test, A=test)))
+        elif isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            edits.append(replacing("none-test", slot, build("A is None", test, A=test.operand)))
+        elif isinstance(test, ast.Compare) and ast.unparse(test.comparators[0]) == "None":
+            if isinstance(test.ops[0], (ast.Eq, ast.NotEq)):
+                template = "A is None" if isinstance(test.ops[0], ast.Eq) else "A is not None"
+                edits.append(replacing("none-test", slot, build(template, test, A=test.left)))
+            else:
+                yield replacing("condition", slot, test.left)
+        elif callee(test) in ("any", "all") and isinstance(test.func, ast.Attribute):
+            edits.append(replacing("condition", slot, build("A is not None", test, A=test.func.value)))
+    yield from edits
+    yield from together(edits)
+    yield from (replacing("condition", slot, build("not A", slot.node, A=slot.node)) for slot in tests)
+
+
+def discarded_results(code: Code) -> Iterator[Edit]:
+    for slot in _inner(code):
+        node = slot.node
+        if not isinstance(node, ast.Expr) or isinstance(node.value, ast.Constant) or callee(node.value) == "print":
+            continue
+        names = [inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name) and inner.id in code.bound_at]
+        for name in dict.fromkeys(names):
+            yield replacing("discarded", slot, build(f"{name} = A", node, A=node.value), name)
+    for slot in code.find(ast.Assign):
+        target = slot.node.targets[0]
+        if isinstance(target, ast.Name) and target.id in code.unused:
+            for name in code.variables(target.lineno - 1):
+                yield Edit(
+                    "discarded",
+                    slot,
+                    [(Slot(slot.node, "targets", 0), ast.copy_location(ast.Name(name, ast.Store()), target))],
+                    name,
+                )
+
+
+def returns(code: Code) -> Iterator[Edit]:
+    for function in (slot.node for slot in code.find(ast.FunctionDef)):
+        last = Slot(function, "body", len(function.body) - 1)
+        node = last.node
+        if isinstance(node, ast.Return):
+            continue
+        kind = "leftover-raise" if isinstance(node, ast.Raise) else "no-return"
+        if isinstance(node, ast.Expr):
+            shown = node.value.args[-1] if callee(node.value) == "print" and node.value.args else node.value  # type: ignore[attr-defined]
+            yield replacing(kind, last, build("return A", node, A=shown))
+        for value in [", ".join(code.unused)] * (len(code.unused) > 1) + code.variables(function.end_lineno)[::-1]:
+            body = function.body[: -1 if kind == "leftover-raise" else None] + [build(f"return {value}", node)]
+            yield Edit(kind, last, [(Slot(function, "body"), body)])
+    for slot in code.find(ast.Return):
+        value, site = slot.node.value, Slot(slot.node, "value")
+        if value is None:
+            continue
+        items = value.elts if isinstance(value, ast.Tuple) else [value]
+        shorter = [items[:index] + items[index + 1 :] for index in range(len(items))] if len(items) > 1 else []
+        for rest in shorter:
+            yield replacing(
+                "return-extra",
+                site,
+                rest[0] if len(rest) == 1 else ast.copy_location(ast.Tuple(rest, ast.Load()), value),
+            )
+        for name in code.variables(value.lineno, "array", "list"):
+            for longer in ([*items, build(name, value)], [build(name, value), *items]):
+                yield replacing("return-missing", site, ast.copy_location(ast.Tuple(longer, ast.Load()), value), name)
+
+
+def tuples(code: Code) -> Iterator[Edit]:
+    """A function returns a pair where one array is assumed, or the reverse."""
+    own_calls = [
+        slot
+        for slot in code.find(ast.Call)
+        if isinstance(slot.node.func, ast.Name) and callee(slot.node) in code.known.namespace
+    ]
+    pairs = [slot for slot in code.find(ast.Name) if code.known.sort_of(slot.node.id) == "tuple"]
+    for index in (0, 1):
+        for sites in (own_calls, pairs):
+            edits = [replacing("not-unpacked", slot, build(f"A[{index}]", slot.node, A=slot.node)) for slot in sites]
+            yield from edits
+            for name in dict.fromkeys(callee(slot.node) for slot in sites):
+                yield from together([edit for edit in edits if callee(edit.at.node) == name])
+    for slot in code.find(ast.Assign):
+        target = slot.node.targets[0]
+        if isinstance(target, ast.Tuple) and callee(slot.node.value):
+            yield Edit("not-a-pair", slot, [(Slot(slot.node, "targets", 0), target.elts[0])], callee(slot.node.value))
+
+
+def accumulation(code: Code) -> Iterator[Edit]:
+    for slot in _inner(code):
+        node = slot.node
+        if isinstance(node, ast.AugAssign):
+            yield replacing("operator", slot, ast.copy_location(ast.Assign([node.target], node.value), node))
+        elif isinstance(node, ast.Assign) and isinstance(node.targets[0], (ast.Name, ast.Subscript)):
+            yield replacing(
+                "overwritten", slot, ast.copy_location(ast.AugAssign(node.targets[0], ast.Add(), node.value), node)
+            )
+
+
+def indentation(code: Code) -> Iterator[Edit]:
+    for slot in _inner(code):
+        node = slot.node
+        if not isinstance(node, (ast.For, ast.While, ast.If)):
+            continue
+        block, statements, index = _block(slot)
+        before, after, body = statements[:index], statements[index + 1 :], Slot(node, "body")
+        for count in range(1, len(node.body)):
+            moved = [(body, node.body[:-count]), (block, [*before, node, *node.body[-count:], *after])]
+            yield Edit("indented-too-far", Slot(node, "body", len(node.body) - count), moved)
+        for count in range(1, min(len(after), 2) + 1):
+            moved = [(body, node.body + after[:count]), (block, [*before, node, *after[count:]])]
+            yield Edit("not-indented", Slot(slot.parent, slot.field, index + 1), moved)
+        if len(node.body) > 1:
+            moved = [(body, node.body[1:]), (block, [*before, node.body[0], node, *after])]
+            yield Edit("indented-too-far", Slot(node, "body", 0), moved)
+        if before and not isinstance(node, ast.If):
+            moved = [(body, before[-1:] + node.body), (block, [*before[:-1], node, *after])]
+            yield Edit("not-indented", Slot(slot.parent, slot.field, index - 1), moved)
+        if isinstance(node, ast.For):
+            site = Slot(node, "iter")
+            yield replacing("loop-direction", site, build("reversed(list(A))", node.iter, A=node.iter))
+
+
+def statement_order(code: Code) -> Iterator[Edit]:
+    for slot in _inner(code):
+        block, statements, index = _block(slot)
+        rest = statements[:index] + statements[index + 1 :]
+        kind = "leftover-raise" if isinstance(slot.node, ast.Raise) else "extra-statement"
+        yield Edit(kind, slot, [(block, _filled(rest, slot.node))])
+        if index + 1 < len(statements):
+            yield Edit("statement-order", slot, [(block, [*rest[: index + 1], slot.node, *rest[index + 1 :]])])

@@ -1,0 +1,219 @@
+"""Slips with names: the wrong variable, key or function, and arguments dropped or out of order."""
+
+import ast
+import difflib
+import inspect
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, receiver, replacing, together
+
+_CONFUSED = [
+    family.split()
+    for family in (
+        "tril triu", "sin cos", "max min", "maximum minimum", "max maximum", "min minimum", "sum mean", "std var",
+        "log log2 log10 log1p exp", "zeros ones", "zeros_like ones_like", "stack concatenate", "repeat tile",
+        "argmax argmin max", "append extend", "outer dot multiply matmul", "sqrt square", "cumsum sum", "any all",
+        "sort argsort", "floor ceil", "hstack vstack", "reshape transpose", "add subtract", "multiply divide",
+    )
+]  # fmt: skip
+_TORCH_WORDS = {"dim": "axis", "keepdim": "keepdims", "keep_dims": "keepdims", "axes": "axis", "diagonal": "k"}
+
+
+def _loads(code: Code) -> list[Slot]:
+    return [slot for slot in code.find(ast.Name) if isinstance(slot.node.ctx, ast.Load)]
+
+
+def outside_names(code: Code) -> Iterator[Edit]:
+    """A name that the function does not define: a typo, or a global left over from an experiment."""
+    namespace = code.known.namespace
+    outside: dict[str, list[Slot]] = {}
+    for slot in _loads(code):
+        if slot.node.id not in code.bound_at:
+            outside.setdefault(slot.node.id, []).append(slot)
+    for name, slots in outside.items():
+        line = slots[-1].node.lineno
+        if name in namespace:
+            is_data = code.known.sort_of(name) in ("array", "number", "dict", "list")
+            kind, meant = "global", _stand_ins_for(code, name, line) if is_data else []
+        elif name in namespace["__builtins__"]:
+            kind, meant = (
+                "builtin",
+                [
+                    f"np.{other}"
+                    for other in (name, f"{name}imum")
+                    if hasattr(np, other) and name in ("max", "min", "sum")
+                ],
+            )
+        else:
+            similar = difflib.get_close_matches(name, [*code.bound_at, *namespace], cutoff=0.5)
+            kind, meant = "undefined", similar + [f"np.{name}"] * hasattr(np, name) + _stand_ins_for(code, name, line)
+        for text in meant:
+            edits = [replacing(kind, slot, build(text, slot.node)) for slot in slots]
+            yield from together(edits)
+            yield from edits
+
+
+def _stand_ins_for(code: Code, name: str, line: int) -> list[str]:
+    sort = code.known.sort_of(name)
+    arrays = [other for other in code.parameters if code.known.sort_of(other) == "array"]
+    sizes = [f"{array}.shape[{index}]" for array in arrays for index in (-1, -2)] if sort in ("number", None) else []
+    return (code.variables(line, sort) if sort else code.variables(line)) + sizes
+
+
+def keys(code: Code) -> Iterator[Edit]:
+    known = code.known.keys
+    sites = [s for s in code.find(ast.Constant) if isinstance(s.node.value, str) and callee(s.parent) != "einsum"]
+    for slot in sites:
+        for key in difflib.get_close_matches(slot.node.value.lower(), known, n=6, cutoff=0.2):
+            if key != slot.node.value:
+                edit = replacing("key", slot, build(repr(key), slot.node))
+                yield edit
+                twins = [
+                    other
+                    for other in sites
+                    if other.node.value == slot.node.value and other.node.lineno >= slot.node.lineno
+                ]
+                on_this_line = [other for other in twins if other.node.lineno == slot.node.lineno]
+                if twins[0] == slot:
+                    for group in [on_this_line] + [twins] * (twins != on_this_line):
+                        yield from together([replacing("key", other, build(repr(key), other.node)) for other in group])
+    misspelt = [
+        (slot, difflib.get_close_matches(slot.node.value.lower(), known, n=1))
+        for slot in sites
+        if slot.node.value not in known
+    ]
+    yield from together([replacing("key", slot, build(repr(match[0]), slot.node)) for slot, match in misspelt if match])
+    for first, second in itertools.combinations([s for s in sites if s.node.value in known], 2):
+        if first.node.value[:-1] == second.node.value[:-1] != "" and first.node.value != second.node.value:
+            yield Edit("key", first, [(first, second.node), (second, first.node)])
+    for slot in _loads(code):
+        if isinstance(value := code.known.values.get(slot.node.id), dict) and not isinstance(
+            slot.parent, ast.Attribute
+        ):
+            for key in value if callee(slot.parent) or any(isinstance(v, dict) for v in value.values()) else ():
+                yield replacing("whole-dict", slot, build(f"A[{key!r}]", slot.node, A=slot.node))
+
+
+def functions(code: Code) -> Iterator[Edit]:
+    by_swap: dict[tuple[str, str], list[Edit]] = {}
+    for slot in code.find(ast.Call):
+        call, name = slot.node, callee(slot.node)
+        others = [other for family in _CONFUSED if name in family for other in family if other != name]
+        if isinstance(call.func, ast.Name) and (name in code.known.exercises or name == "sigmoid"):
+            others = (
+                ["np.tanh"]
+                if name == "sigmoid"
+                else difflib.get_close_matches(name, code.known.exercises, cutoff=0.4)[1:]
+            )
+        for other in others:
+            template = f"A.{other}" if isinstance(call.func, ast.Attribute) else other
+            new = build(template, call, A=getattr(call.func, "value", call))
+            by_swap.setdefault((name, other), []).append(replacing("function", Slot(call, "func"), new))
+        if name == "tanh" and "sigmoid" in {*code.known.namespace, *map(callee, (s.node for s in code.expressions))}:
+            yield replacing("function", Slot(call, "func"), build("sigmoid", call))
+        if any(keyword.arg in _TORCH_WORDS for keyword in call.keywords):
+            renamed = [(Slot(k, "arg"), _TORCH_WORDS[k.arg]) for k in call.keywords if k.arg in _TORCH_WORDS]
+            by_swap.setdefault(("", ""), []).append(Edit("keyword", slot, renamed))
+    for (name, other), edits in by_swap.items():
+        yield from edits
+        yield from together(edits)
+        if name < other and (other, name) in by_swap:
+            yield from together(edits + by_swap[other, name])
+
+
+def dropped_arguments(code: Code) -> Iterator[Edit]:
+    for slot in code.find(ast.Call):
+        call = slot.node
+        function = code.known.namespace.get(call.func.id) if isinstance(call.func, ast.Name) else None
+        if not inspect.isfunction(function):
+            continue
+        passed = {keyword.arg for keyword in call.keywords}
+        parameters = list(inspect.signature(function).parameters)
+        for parameter in [name for name in parameters[len(call.args) :] if name not in passed]:
+            similar = difflib.get_close_matches(parameter, code.variables(call.lineno), cutoff=0.4)
+            for name in dict.fromkeys(similar + [name for name in code.variables(call.lineno) if name in code.unused]):
+                keyword = ast.copy_location(ast.keyword(parameter, build(name, call)), call)
+                yield Edit("dropped-argument", slot, [(Slot(call, "keywords"), [*call.keywords, keyword])], name)
+        if len(call.args) + len(passed) < len(parameters):
+            for position, name in itertools.product(range(len(call.args)), code.variables(call.lineno)):
+                arguments = [*call.args[:position], build(name, call), *call.args[position:]]
+                if name in code.unused or name == getattr(call.args[position], "id", None):
+                    yield Edit("dropped-argument", slot, [(Slot(call, "args"), arguments)], name)
+
+
+def extra_arguments(code: Code) -> Iterator[Edit]:
+    for slot in code.find(ast.Call):
+        call = slot.node
+        for keyword in call.keywords:
+            rest = [other for other in call.keywords if other is not keyword]
+            yield Edit("extra-argument", slot, [(Slot(call, "keywords"), rest)], ast.unparse(keyword))
+        for index in {0, len(call.args) - 1} if len(call.args) > 1 else ():
+            rest = call.args[:index] + call.args[index + 1 :]
+            yield Edit("extra-argument", slot, [(Slot(call, "args"), rest)], ast.unparse(call.args[index]))
+
+
+def argument_order(code: Code) -> Iterator[Edit]:
+    for slot in code.find(ast.Call, ast.Tuple, ast.List, ast.IfExp):
+        node = slot.node
+        if isinstance(node, ast.IfExp):
+            yield Edit("condition", slot, [(Slot(node, "body"), node.orelse), (Slot(node, "orelse"), node.body)])
+            continue
+        field = "args" if isinstance(node, ast.Call) else "elts"
+        items = getattr(node, field)
+        if len(items) > 6:
+            continue
+        unpacks = isinstance(getattr(node, "ctx", None), ast.Store)
+        kind = (
+            "return-order"
+            if isinstance(slot.parent, ast.Return) and field == "elts"
+            else "unpack-order"
+            if unpacks
+            else "argument-order"
+        )
+        for i, j in itertools.combinations(range(len(items)), 2):
+            yield Edit(kind, slot, [(Slot(node, field, i), items[j]), (Slot(node, field, j), items[i])])
+        if kind != "argument-order" and len(items) > 2:
+            for turned in (items[1:] + items[:1], items[-1:] + items[:-1]):
+                yield Edit(kind, slot, [(Slot(node, field), turned)])
+
+
+def unused_variables(code: Code) -> Iterator[Edit]:
+    return _variables(code, unused=True)
+
+
+def other_variables(code: Code) -> Iterator[Edit]:
+    return _variables(code, unused=False)
+
+
+def _variables(code: Code, unused: bool) -> Iterator[Edit]:
+    """Candidates of the same shape come first, and those of another sort not at all."""
+    slots = [slot for slot in _loads(code) if slot.node.id in code.bound_at and slot.field != "func"]
+    swaps = []
+    for slot in slots:
+        old, line = slot.node.id, slot.node.lineno
+        sort = code.known.sort_of(old)
+        for name in code.variables(line, sort) if sort else code.variables(line):
+            if name != old and (name in code.unused) == unused:
+                shapes = [getattr(code.known.values.get(item), "shape", None) for item in (old, name)]
+                swaps.append((shapes[0] != shapes[1], slot, name))
+    for _, slot, name in sorted(swaps, key=lambda swap: swap[0]):
+        yield replacing("variable", slot, build(name, slot.node))
+        later = [other for other in slots if other.node.id == slot.node.id and other.node.lineno >= slot.node.lineno]
+        on_this_line = [other for other in later if other.node.lineno == slot.node.lineno]
+        for group in [on_this_line] + [later] * (unused and later != on_this_line) if later[0] == slot else ():
+            yield from together([replacing("variable", other, build(name, other.node)) for other in group])
+
+
+def ignored_variables(code: Code) -> Iterator[Edit]:
+    """Something is computed or given and then never used: it belongs in place of a value, or beside one."""
+    for name in code.unused:
+        sites = [slot for slot in code.quantities() if slot.node.lineno >= code.bound_at[name]]
+        for slot in sites:
+            if not isinstance(slot.node, ast.Name) and not (callee(slot.node) and receiver(slot.node)):
+                yield replacing("variable", slot, build(name, slot.node))
+        if code.known.sort_of(name) in ("array", "number", None):
+            for operator, slot in itertools.product("+*/-@", sites):
+                yield replacing("missing-term", slot, build(f"A {operator} {name}", slot.node, A=slot.node), name)

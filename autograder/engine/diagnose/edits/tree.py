@@ -1,0 +1,212 @@
+"""A student's statement as a syntax tree that can be edited in place and restored."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+_NOT_EDITED = ("annotation", "returns", "decorator_list")
+_MAX_QUOTE = 70
+
+
+class Slot(NamedTuple):
+    """Where a node, or a list of nodes, hangs in the tree."""
+
+    parent: ast.AST
+    field: str
+    position: int | None = None
+
+    @property
+    def node(self) -> Any:
+        value = getattr(self.parent, self.field)
+        return value if self.position is None else value[self.position]
+
+    def put(self, node: Any) -> None:
+        if self.position is None:
+            setattr(self.parent, self.field, node)
+        else:
+            getattr(self.parent, self.field)[self.position] = node
+
+
+@dataclass
+class Edit:
+    kind: str
+    """Names the message that explains it."""
+    at: Slot
+    """What the message quotes, before and after."""
+    changes: list[tuple[Slot, Any]]
+    name: str = ""
+    """A word that the message needs: an argument, a variable or a function."""
+
+    @contextmanager
+    def applied(self) -> Iterator[None]:
+        before = [(slot, slot.node) for slot, _ in self.changes]
+        for slot, node in self.changes:
+            slot.put(node)
+        try:
+            yield
+        finally:
+            for slot, node in reversed(before):
+                slot.put(node)
+
+
+def replacing(kind: str, slot: Slot, node: ast.AST, name: str = "") -> Edit:
+    return Edit(kind, slot, [(slot, node)], name)
+
+
+def together(edits: list[Edit]) -> Iterator[Edit]:
+    """The same slip is often made at every place where it can be."""
+    if len(edits) > 1:
+        yield Edit(edits[0].kind, edits[0].at, [change for edit in edits for change in edit.changes], edits[0].name)
+
+
+def build(template: str, like: Any, **parts: ast.AST) -> Any:
+    """An expression or assignment from source text, with `parts` in place of names, positioned at `like`."""
+    statement = ast.parse(template).body[0]
+    root = statement.value if isinstance(statement, ast.Expr) else statement
+
+    def fill(node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.Name) and node.id in parts:
+            return parts[node.id]
+        for name, value in ast.iter_fields(node):
+            if isinstance(value, ast.AST):
+                setattr(node, name, fill(value))
+            elif isinstance(value, list):
+                value[:] = [fill(item) if isinstance(item, ast.AST) else item for item in value]
+        return ast.copy_location(node, like)
+
+    return fill(root)
+
+
+def quote(node: Any) -> str:
+    text = ast.unparse(node).split("\n")[0]
+    return text if len(text) <= _MAX_QUOTE else text[: _MAX_QUOTE - 3] + "..."
+
+
+def callee(node: ast.AST) -> str:
+    """`sum` for `np.sum(x)`, `x.sum()` and `sum(x)` alike."""
+    function = node.func if isinstance(node, ast.Call) else None
+    return (
+        function.attr if isinstance(function, ast.Attribute) else function.id if isinstance(function, ast.Name) else ""
+    )
+
+
+def receiver(call: ast.Call) -> ast.expr | None:
+    """`x` in `x.sum()`, but nothing in `np.sum(x)`."""
+    if not isinstance(call.func, ast.Attribute):
+        return None
+    root = call.func.value
+    while isinstance(root, ast.Attribute):
+        root = root.value
+    return None if isinstance(root, ast.Name) and root.id in ("np", "numpy", "math") else call.func.value
+
+
+def number(node: ast.AST) -> float | None:
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
+        value = number(node.operand)
+        return None if value is None else -value
+    is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
+    return node.value if is_number else None  # type: ignore[attr-defined]
+
+
+@dataclass
+class Knowledge:
+    """What a run of the unedited code, and the exercise, tell about which edits can make sense."""
+
+    namespace: dict[str, Any]
+    values: dict[str, Any]
+    """The last value of each variable."""
+    keys: list[str]
+    constants: list[float]
+    exercises: list[str]
+
+    def sort_of(self, name: str) -> str | None:
+        """None when the variable was never reached, and so could be anything."""
+        value = self.values.get(name, self.namespace.get(name))
+        if value is None:
+            return None
+        if getattr(value, "ndim", 0):
+            return "array"
+        if isinstance(value, (int, float)) or hasattr(value, "ndim"):
+            return "number"
+        return "function" if callable(value) else type(value).__name__
+
+
+@dataclass
+class Code:
+    """One top-level statement, surveyed. It must be surveyed again after an edit is applied."""
+
+    module: ast.Module
+    known: Knowledge
+    expressions: list[Slot] = field(default_factory=list)
+    statements: list[Slot] = field(default_factory=list)
+    parameters: list[str] = field(default_factory=list)
+    bound_at: dict[str, int] = field(default_factory=dict)
+    size: int = 0
+
+    def __post_init__(self) -> None:
+        self._read: set[str] = set()
+        self._visit(self.module)
+        self.unused = [name for name in self.bound_at if name not in self._read and name != "_"]
+
+    def _visit(self, parent: ast.AST) -> None:
+        self.size += 1
+        if isinstance(parent, ast.arg):
+            self.parameters.append(parent.arg)
+            self.bound_at.setdefault(parent.arg, 0)
+        if _is_aside(parent):
+            return
+        for name, value in ast.iter_fields(parent):
+            if name in _NOT_EDITED:
+                continue
+            for position, node in enumerate(value) if isinstance(value, list) else [(None, value)]:
+                if isinstance(node, ast.AST):
+                    self._note(Slot(parent, name, position), node)
+                    self._visit(node)
+
+    def _note(self, slot: Slot, node: ast.AST) -> None:
+        if isinstance(node, ast.stmt):
+            self.statements.append(slot)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            self.bound_at.setdefault(node.id, node.lineno)
+        elif isinstance(node, ast.expr):
+            self.expressions.append(slot)
+            is_none_test = isinstance(slot.parent, ast.Compare) and isinstance(slot.parent.ops[0], (ast.Is, ast.IsNot))
+            if isinstance(node, ast.Name) and not is_none_test:
+                self._read.add(node.id)
+
+    def find(self, *kinds: type[ast.AST]) -> list[Slot]:
+        return [slot for slot in self.expressions + self.statements if isinstance(slot.node, kinds)]
+
+    def calls(self, *names: str) -> list[Slot]:
+        return [slot for slot in self.expressions if callee(slot.node) in names]
+
+    def variables(self, line: int, *sorts: str) -> list[str]:
+        """The variables that exist on a line, unused ones first: those are the likeliest to have been meant."""
+        names = [name for name, first in self.bound_at.items() if first <= line and name != "_"]
+        names = [name for name in names if not sorts or self.known.sort_of(name) in (*sorts, None)]
+        return sorted(names, key=lambda name: name not in self.unused)
+
+    def quantities(self) -> list[Slot]:
+        """Expressions that stand for numbers or arrays, and can be wrapped in another operation."""
+        return [slot for slot in self.expressions if self._is_quantity(slot)]
+
+    def _is_quantity(self, slot: Slot) -> bool:
+        node = slot.node
+        if slot.field == "func" or isinstance(getattr(node, "ctx", None), (ast.Store, ast.Del)):
+            return False
+        if isinstance(slot.parent, ast.Attribute) and slot.parent.attr in ("shape", "ndim", "dtype"):
+            return False
+        if isinstance(node, ast.Name):
+            return self.known.sort_of(node.id) in ("array", "number", None)
+        if isinstance(node, ast.Attribute):
+            return node.attr == "T"
+        return isinstance(node, (ast.BinOp, ast.Call, ast.Subscript, ast.Compare)) and callee(node) != "range"
+
+
+def _is_aside(node: ast.AST) -> bool:
+    """Prints, asserts and docstrings change no result, and a variable that only they read is unused."""
+    if isinstance(node, ast.Expr):
+        return isinstance(node.value, ast.Constant) or callee(node.value) in ("print", "display")
+    return isinstance(node, (ast.Assert, ast.Raise, ast.JoinedStr))

@@ -1,0 +1,97 @@
+"""Theirs, the expected and the difference as small tables, cut from the smallest failing practice case."""
+
+from typing import Any
+
+import numpy as np
+
+from autograder.engine.diagnose.symptoms import call_text, part_name
+from autograder.engine.judge import Trial, differs
+from autograder.engine.pack import Tolerance
+from autograder.engine.result import Picture
+
+_MAX_SIDE = 6
+_MAX_INPUTS = 3
+
+
+def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
+    for index in trial.failing:
+        case = trial.pack.cases[index]
+        part = next((part for part in trial.verdicts[index].parts if part.fault in ("shape", "values")), None)
+        if part is None:
+            continue
+        expected, got = part.expected, part.got
+        scale = _largest(expected)
+        if part.fault == "shape":
+            tables = [_table("yours", got, scale), _table("expected", expected, scale)]
+        else:
+            wrong = differs(expected, got, case.rule, tolerance)
+            focus = tuple(int(step) for step in np.argwhere(wrong)[0])
+            with np.errstate(all="ignore"):
+                gap = np.where(wrong, got.astype(float) - expected, 0.0)
+            tables = [
+                _table("yours", got, scale, focus, wrong),
+                _table("expected", expected, scale, focus),
+                _table("difference", gap, _largest(gap), focus, wrong),
+            ]
+            if (
+                expected.ndim
+                and expected.dtype.kind == "f"
+                and (expected >= 0).all()
+                and np.allclose(expected.sum(axis=-1), 1, atol=0.002)
+            ):
+                for table, array in zip(tables, (got, expected), strict=False):
+                    with np.errstate(all="ignore"):
+                        sums = _window(np.broadcast_to(array.sum(axis=-1, keepdims=True), array.shape), focus)[0]
+                    table["sums"] = [f"{total:.2f}" if abs(total) < 1e4 else _text(total) for total in sums[:, 0]]
+        args, kwargs = case.inputs
+        arrays = [
+            (name, value)
+            for name, value in [*zip(trial.pack.parameters, args, strict=False), *kwargs.items()]
+            if isinstance(value, np.ndarray)
+        ]
+        inputs = (
+            [_table(name, value, _largest(value)) for name, value in arrays] if len(arrays) <= _MAX_INPUTS + 1 else []
+        )
+        return Picture(call_text(trial.pack, case), part_name(trial.pack, part.path), inputs, tables)
+    return None
+
+
+def _largest(array: np.ndarray) -> float:
+    values = array.astype(float)
+    return float(np.abs(values[np.isfinite(values)]).max(initial=0.0)) or 1.0
+
+
+def _window(array: np.ndarray, focus: tuple[int, ...]) -> tuple[np.ndarray, str]:
+    """At most 6×6 values around `focus`, and the index that selects them."""
+    focus = focus or (0,) * array.ndim
+    index: list[int | slice] = list(focus[:-2])
+    for position, length in zip(focus[-2:], array.shape[-2:], strict=True):
+        start = 0 if position < _MAX_SIDE else position - _MAX_SIDE + 1
+        index.append(slice(start, min(start + _MAX_SIDE, length)))
+    window = np.atleast_2d(array[tuple(index)]) if array.size else np.zeros((0, 0))
+    label = ", ".join(f"{step.start}:{step.stop}" if isinstance(step, slice) else str(step) for step in index)
+    return window, f"[{label}]" if window.size < array.size else ""
+
+
+def _table(
+    title: str, array: np.ndarray, scale: float, focus: tuple[int, ...] = (), wrong: np.ndarray | None = None
+) -> dict[str, Any]:
+    window, index = _window(array, focus)
+    marks = np.zeros(window.shape, bool) if wrong is None else _window(wrong, focus)[0]
+    with np.errstate(all="ignore"):
+        shades = np.round(np.clip(np.nan_to_num(window.astype(float) / scale), -1, 1), 2)
+    rows = [
+        [[_text(value), float(shade), bool(mark)] for value, shade, mark in zip(*row, strict=True)]
+        for row in zip(window, shades, marks, strict=True)
+    ]
+    return {"title": title, "shape": str(array.shape), "index": index, "rows": rows}
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, (np.bool_, np.integer)):
+        return str(value)
+    if value == 0 or not np.isfinite(value):
+        return "0" if value == 0 else "NaN" if np.isnan(value) else str(value)
+    return (
+        f"{value:.3f}" if 0.005 <= abs(value) < 100 else f"{value:.1f}" if 100 <= abs(value) < 1e4 else f"{value:.1e}"
+    )

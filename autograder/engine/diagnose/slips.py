@@ -1,0 +1,130 @@
+"""Causes that show in any exercise: what is returned, an ignored argument, a leftover global, only one rank."""
+
+import ast
+
+import numpy as np
+
+from autograder.engine.diagnose.evidence import Clue, Evidence, cause
+from autograder.engine.diagnose.symptoms import part_name
+from autograder.engine.values import describe, leaves
+
+_COUNTS_FROM_THE_FRONT = (
+    r",.*= *\w+\.shape *$",
+    r"\.T\b|transpose\(|shape\[\d\]|\blen\(|np\.dot|\.dot\(|np\.outer|np\.diag|einsum\(.[^.]",
+    r"axis *= *\d|\[: *,|arange",
+)
+
+
+def changed_arguments(evidence: Evidence) -> list[Clue]:
+    return [cause("slip.in-place", outcome.changed_at, names=outcome.changed) for outcome in evidence.trial.changed[:1]]
+
+
+def not_boolean(evidence: Evidence) -> list[Clue]:
+    if not any(verdict.fault == "not-boolean" for verdict in evidence.trial.verdicts):
+        return []
+    return [cause("slip.not-boolean", evidence.locate([r"astype|dtype", r"ones|zeros|tri\b|where", "return"]))]
+
+
+def too_much_memory(evidence: Evidence) -> list[Clue]:
+    trial = evidence.trial
+    over = [index for index in trial.failing if trial.verdicts[index].fault == "memory"]
+    return [
+        cause(
+            "slip.memory",
+            None,
+            used=round(trial.outcomes[index][0].peak_bytes / 1024),
+            limit=round(trial.pack.cases[index].rule["max_bytes"] / 1024),
+        )
+        for index in over[:1]
+    ]
+
+
+def wrong_structure(evidence: Evidence) -> list[Clue]:
+    trial = evidence.trial
+    for index in trial.failing:
+        for part in trial.verdicts[index].parts:
+            if part.fault != "structure":
+                continue
+            if part.got is None and not part.path:
+                always = all(outcomes[0].value is None for outcomes in trial.outcomes)
+                return [cause("slip.no-return" if always else "slip.sometimes-no-return", evidence.last_return())]
+            if isinstance(part.expected, dict):
+                wanted = "{" + ", ".join(map(repr, part.expected)) + "}"
+            elif not part.path and trial.pack.returns:
+                wanted = f"({', '.join(trial.pack.returns)})"
+            else:
+                wanted = _outline(part.expected)
+            got = (
+                "{" + ", ".join(map(repr, list(part.got)[:12])) + "}"
+                if isinstance(part.got, dict)
+                else _outline(part.got)
+            )
+            place = evidence.last_return()
+            clue = cause("slip.structure", place, part=part_name(trial.pack, part.path), wanted=wanted, got=got)
+            if part.path and not isinstance(part.expected, dict):  # it was put together before the `return`
+                clue.kind, clue.place = "symptom", None
+            return [clue]
+    return []
+
+
+def _outline(value: object) -> str:
+    return f"array{value.shape}" if isinstance(value, np.ndarray) else describe(value)
+
+
+def leftover_global(evidence: Evidence) -> list[Clue]:
+    """The function reads a notebook's example data and leaves one of its own arguments unread."""
+    unread = _unread_parameters(evidence)
+    if not evidence.function or not unread:
+        return []
+    cell, function = evidence.function
+    data = {
+        name
+        for _, item in evidence.code.statements
+        if item.kind == "other" and "lambda" not in item.source
+        for name in item.binds
+    }
+    reads = next(item.reads for _, item in reversed(evidence.code.statements) if evidence.name in item.binds)
+    for node in ast.walk(function):
+        if isinstance(node, ast.Name) and node.id in (data & reads) - evidence.others:
+            return [cause("slip.global", (cell, node.lineno), name=node.id, names=unread)]
+    return []
+
+
+def ignored_argument(evidence: Evidence) -> list[Clue]:
+    unread = _unread_parameters(evidence)
+    return [cause("slip.ignored-argument", evidence.locate([]), names=unread)] if unread else []
+
+
+def _unread_parameters(evidence: Evidence) -> list[str]:
+    if not evidence.function:
+        return []
+    function = evidence.function[1]
+    read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    read |= {getattr(node.target, "id", "") for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
+    own = [argument.arg for argument in function.args.args]
+    needed = evidence.trial.pack.needed_parameters
+    return [] if "locals" in read else [name for name in own if name in needed and name not in read]
+
+
+def one_rank_only(evidence: Evidence) -> list[Clue]:
+    """The answer works, or at least runs, exactly when its input has a certain number of axes."""
+    trial = evidence.trial
+    by_rank: dict[int, list[str | None]] = {}
+    for case, verdict in zip(trial.pack.cases, trial.verdicts, strict=True):
+        first = next((leaf for leaf in leaves(case.inputs) if isinstance(leaf, np.ndarray)), None)
+        if first is not None and case.rule["kind"] == "equal":
+            by_rank.setdefault(first.ndim, []).append(None if verdict.has_right_values else verdict.fault)
+    passing = [rank for rank, faults in by_rank.items() if not any(faults)]
+    others = [faults for rank, faults in by_rank.items() if rank not in passing]
+    error = evidence.errors[0] if evidence.errors else None
+    running = [rank for rank, faults in by_rank.items() if "error" not in faults]
+    unpacks_shape = error and "to unpack" in error.message and "shape" in evidence.text_at(error.place)
+    if error and running and (unpacks_shape or "axes don't match" in error.message):
+        return [cause("slip.one-rank", error.place, ranks=sorted(running))]
+    # Passing on vectors alone proves little: a lost `keepdims` does that too.
+    if passing and max(passing) > 1 and others and all(all(faults) for faults in others):
+        place = evidence.locate(_COUNTS_FROM_THE_FRONT)
+        if place and error and error.place and error.place[0] == place[0]:
+            place = min(place, error.place)
+        return [cause("slip.one-rank", place or (error.place if error else None), ranks=sorted(passing))]
+    return []

@@ -1,0 +1,121 @@
+"""When no cause is proved: what is wrong with the output, on the smallest input that shows it."""
+
+import numpy as np
+
+from autograder.engine.diagnose.evidence import Clue, symptom
+from autograder.engine.judge import Part, Path, Trial
+from autograder.engine.messages import Message
+from autograder.engine.pack import Case, ExercisePack
+from autograder.engine.values import describe
+
+
+def part_name(pack: ExercisePack, path: Path) -> str:
+    name = f"{pack.name}(...)"
+    if path and pack.returns and isinstance(path[0], int):
+        name, path = pack.returns[path[0]], path[1:]
+    return name + "".join(f"[{step!r}]" for step in path)
+
+
+def call_text(pack: ExercisePack, case: Case) -> str:
+    args, kwargs = case.inputs
+    pairs = [*zip(pack.parameters, args, strict=False), *kwargs.items()]
+    shown = [
+        name
+        if isinstance(value, (dict, list, tuple))
+        else f"{name}{': ' if isinstance(value, np.ndarray) else '='}{describe(value)}"
+        for name, value in pairs
+    ]
+    return f"{pack.name}({', '.join(shown)})"
+
+
+def wrong_parts(trial: Trial) -> list[Message]:
+    """Which of several returned arrays are wrong, where others are right."""
+    is_wrong: dict[str, bool] = {}
+    for verdict in trial.verdicts:
+        for part in verdict.parts:
+            name = part_name(
+                trial.pack, tuple(step for i, step in enumerate(part.path) if i == 0 or isinstance(step, str))
+            )
+            is_wrong[name] = is_wrong.get(name, False) or part.fault not in (None, "not-boolean")
+    wrong, right = ([name for name, value in is_wrong.items() if value == flag] for flag in (True, False))
+    is_whole = all(verdict.fault != "structure" for verdict in trial.verdicts)
+    return [Message("detail.parts", {"wrong": wrong[:8], "right": right[:8]})] if wrong and right and is_whole else []
+
+
+def failing_groups(trial: Trial) -> list[Message]:
+    groups = [
+        group.title for index, group in enumerate(trial.pack.groups) if any(v.fault for v in trial.in_group(index))
+    ]
+    return [Message("detail.groups", {"groups": groups})] if groups else []
+
+
+def describe_symptom(trial: Trial) -> Clue:
+    index = trial.failing[0]
+    case, verdict = trial.pack.cases[index], trial.verdicts[index]
+    call = call_text(trial.pack, case)
+    part = next((part for part in verdict.parts if part.fault in ("shape", "values")), None)
+    if part is None:
+        clue = symptom("symptom.property", call=call, group=trial.pack.groups[case.group].title)
+    else:
+        key, facts = _pattern(part)
+        clue = symptom(f"symptom.{key}", call=call, part=part_name(trial.pack, part.path), **facts)
+    clue.details = failing_groups(trial)
+    return clue
+
+
+def _pattern(part: Part) -> tuple[str, dict[str, object]]:
+    expected, got = part.expected.astype(float), part.got.astype(float)
+    if part.fault == "shape":
+        return "shape", {"got": str(got.shape), "wanted": str(expected.shape)}
+    finite = np.isfinite(expected)
+    if not np.isfinite(got[finite]).all():
+        return "not-finite", {}
+    with np.errstate(all="ignore"):
+        if finite.all() and np.unique(expected).size > 2:
+            factor = (got * expected).sum() / (expected * expected).sum()
+            if abs(factor - 1) > 1e-3 and factor and np.allclose(got, factor * expected, rtol=1e-6, atol=0):
+                return "factor", {"factor": factor}
+            if got.ndim > 1 and got.shape[-1] == got.shape[-2] and np.allclose(got.swapaxes(-1, -2), expected):
+                return "transposed", {}
+            if not np.allclose(got, expected) and np.allclose(np.sort(got, axis=None), np.sort(expected, axis=None)):
+                return "shuffled", {}
+        gap = np.nan_to_num(np.where(got == expected, 0.0, np.abs(got - expected)), nan=np.inf)
+    where = np.unravel_index(np.argmax(gap), gap.shape)
+    index = str([int(step) for step in where]) if where else ""
+    return "values", {"index": index, "got": f"{got[where]:.7g}", "wanted": f"{expected[where]:.7g}"}
+
+
+def recover_divisor(trial: Trial) -> tuple[float, float] | None:
+    """What the answer divides by and what it should, if another divisor explains every wrong value."""
+    divisor = trial.pack.divisor
+    found: list[tuple[float, float]] = []
+    for index in trial.failing if divisor else ():
+        case, verdict = trial.pack.cases[index], trial.verdicts[index]
+        if not divisor or not case.is_plain or case.divisor is None or verdict.fault != "values":
+            continue
+        part = next(part for part in verdict.parts if divisor["part"] is None or part.path[:1] == (divisor["part"],))
+        expected, got = part.expected.astype(float), part.got.astype(float)
+        if divisor["before_softmax"]:
+            seen = (expected > 1e-200) & (got > 1e-200)
+            if not np.allclose(got.sum(axis=-1), 1) or (got[expected == 0] > 1e-9).any():
+                return None
+            expected, got = _centred_logarithm(expected, seen), _centred_logarithm(got, seen)
+        with np.errstate(all="ignore"):
+            if not expected.any():
+                continue
+            factor = (got * expected).sum() / (expected * expected).sum()
+            if (
+                not factor > 0
+                or abs(factor - 1) < 1e-4
+                or not np.allclose(got, factor * expected, rtol=1e-5, atol=1e-7)
+            ):
+                return None
+        found.append((case.divisor / factor, case.divisor))
+    return found[0] if len(found) > 1 else None
+
+
+def _centred_logarithm(weights: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Undo a softmax, up to the constant in each row that it ignores."""
+    logarithm = np.log(np.where(seen, weights, 1.0))
+    mean = logarithm.sum(axis=-1, keepdims=True) / np.maximum(seen.sum(axis=-1, keepdims=True), 1)
+    return np.where(seen, logarithm - mean, 0.0)

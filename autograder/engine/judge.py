@@ -1,0 +1,184 @@
+"""Compare what came back with what is expected, and turn the verdicts into a score."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from autograder.engine.pack import Case, ExercisePack, Tolerance
+from autograder.engine.run.outcome import Outcome
+from autograder.engine.values import decode
+
+Path = tuple[int | str, ...]
+
+NOT_BOOLEAN_CREDIT = 0.5
+UNCHANGED_WEIGHT = 1.0
+
+
+@dataclass
+class Part:
+    """One array of the expected result, and what the answer has in its place."""
+
+    path: Path
+    expected: Any
+    got: Any
+    fault: str | None
+    """`structure`, `shape`, `values`, `not-boolean`, or None."""
+
+
+@dataclass
+class Verdict:
+    fault: str | None
+    """The worst fault of a part, or `error`, `property`, `memory`."""
+    parts: list[Part] = field(default_factory=list)
+
+    @property
+    def has_right_values(self) -> bool:
+        return self.fault in (None, "not-boolean")
+
+    @property
+    def credit(self) -> float:
+        return 1.0 if self.fault is None else NOT_BOOLEAN_CREDIT if self.fault == "not-boolean" else 0.0
+
+
+def judge(case: Case, outcomes: Sequence[Outcome], tolerance: Tolerance) -> Verdict:
+    if any(outcome.error for outcome in outcomes):
+        return Verdict("error")
+    rule = case.rule
+    parts = list(_align((), case.expected, outcomes[0].value))
+    if rule["kind"] != "equal":
+        others = [part for outcome in outcomes[1:] for part in _align((), decode(rule["other"]), outcome.value)]
+        holds = not any(part.fault for part in parts + others) and _holds(rule, parts, others, tolerance)
+        return Verdict(None if holds else "property")
+    for part in parts:
+        part.fault = part.fault or _compare(part.expected, part.got, rule, tolerance)
+    faults = {part.fault for part in parts}
+    if "max_bytes" in rule and outcomes[0].peak_bytes > rule["max_bytes"]:
+        faults.add("memory")
+    worst = next(
+        (fault for fault in ("structure", "shape", "values", "memory", "not-boolean") if fault in faults), None
+    )
+    return Verdict(worst, parts)
+
+
+def _align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
+    """Pair up arrays, forgiving form that changes no value: a list for a tuple or an array, and the reverse."""
+    if expected is None:
+        return
+    if isinstance(expected, dict):
+        if isinstance(got, dict) and got.keys() == expected.keys():
+            for key in expected:
+                yield from _align((*path, key), expected[key], got[key])
+        else:
+            yield Part(path, expected, got, "structure")
+    elif isinstance(expected, (list, tuple)):
+        stacked = isinstance(got, np.ndarray) and all(_is_shaped(item, got.shape[1:]) for item in expected) and got.ndim
+        if (stacked or isinstance(got, (list, tuple))) and len(got) == len(expected):
+            for index, item in enumerate(expected):
+                yield from _align((*path, index), item, got[index])
+        else:
+            yield Part(path, expected, got, "structure")
+    else:
+        wanted, array = np.asarray(expected), _as_array(got)
+        if array is None or (isinstance(got, tuple) and array.shape != wanted.shape):
+            yield Part(path, wanted, got, "structure")
+        else:
+            yield Part(path, wanted, array, None if array.shape == wanted.shape else "shape")
+
+
+def _is_shaped(item: Any, shape: tuple[int, ...]) -> bool:
+    return item is None or (not isinstance(item, (dict, list, tuple)) and np.shape(item) == shape)
+
+
+def _as_array(value: Any) -> np.ndarray | None:
+    try:
+        array = np.asarray(value)
+    except (ValueError, OverflowError):
+        return None
+    return array if array.dtype.kind in "bif" else None
+
+
+def differs(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], tolerance: Tolerance) -> np.ndarray:
+    """Where two arrays of one shape disagree."""
+    if expected.dtype.kind != "f":
+        return np.asarray(got != expected)
+    finite = np.isfinite(expected)
+    size = np.where(finite, np.abs(expected), 0.0)
+    if "decimals" in rule:
+        allowed: Any = 0.5 * 10.0 ** -rule["decimals"] + tolerance.absolute
+    else:
+        # A learning rate of 1e-7 must not pass as "close to 0", so the absolute part shrinks with the result.
+        allowed = tolerance.relative * size + tolerance.absolute * min(1.0, size.max(initial=0.0) or 1.0)
+    if rule.get("exact_zeros"):
+        allowed = np.where(expected == 0, 0.0, allowed)
+    with np.errstate(all="ignore"):
+        return np.asarray(~((got == expected) | (np.abs(got - expected) <= allowed)))
+
+
+def _compare(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], tolerance: Tolerance) -> str | None:
+    if differs(expected, got, rule, tolerance).any():
+        return "values"
+    return "not-boolean" if expected.dtype.kind == "b" and got.dtype.kind != "b" else None
+
+
+def _holds(rule: dict[str, Any], parts: list[Part], others: list[Part], tolerance: Tolerance) -> bool:
+    """Properties keep only the part that they speak of, so each list has one item."""
+    mine = parts[0].got.astype(float)
+    if not np.isfinite(mine).all():
+        return False
+    if rule["kind"] == "sums_to":
+        sums = np.asarray(mine.sum(axis=rule["axis"]))
+        return not differs(np.full(sums.shape, float(rule["total"])), sums, {}, tolerance).any()
+    theirs = others[0].got.astype(float)
+    return not differs(theirs.ravel()[rule["theirs"]], mine.ravel()[rule["mine"]], {}, tolerance).any()
+
+
+@dataclass
+class Trial:
+    """An answer's run over all the cases of a pack."""
+
+    pack: ExercisePack
+    outcomes: list[list[Outcome]]
+    verdicts: list[Verdict]
+
+    @classmethod
+    def of(cls, pack: ExercisePack, outcomes: list[list[Outcome]], tolerance: Tolerance) -> "Trial":
+        return cls(pack, outcomes, [judge(c, o, tolerance) for c, o in zip(pack.cases, outcomes, strict=True)])
+
+    @property
+    def failing(self) -> list[int]:
+        """Indices of the cases with wrong values, the smallest input first."""
+        wrong = [index for index, verdict in enumerate(self.verdicts) if not verdict.has_right_values]
+        return sorted(
+            wrong, key=lambda index: (self.pack.cases[index].rule["kind"] != "equal", self.pack.cases[index].size)
+        )
+
+    @property
+    def changed(self) -> list[Outcome]:
+        return [outcome for outcomes in self.outcomes for outcome in outcomes if outcome.changed]
+
+    @property
+    def library(self) -> Outcome | None:
+        """A call that failed for want of a library other than NumPy."""
+        return next((outcome for index in self.failing for outcome in self.outcomes[index] if outcome.library), None)
+
+    @property
+    def passed(self) -> bool:
+        return all(verdict.fault is None for verdict in self.verdicts) and not self.changed
+
+    def in_group(self, group: int) -> list[Verdict]:
+        return [verdict for case, verdict in zip(self.pack.cases, self.verdicts, strict=True) if case.group == group]
+
+    def score(self, points: float) -> float:
+        if self.passed:
+            return points
+        groups = [(group, self.in_group(index)) for index, group in enumerate(self.pack.groups)]
+        # Without this gate, a constant or the textbook's numbers would collect the easy groups.
+        if self.library or not any(v.credit for group, verdicts in groups if group.is_random for v in verdicts):
+            return 0.0
+        earned = sum(group.weight * sum(v.credit for v in verdicts) / len(verdicts) for group, verdicts in groups)
+        earned += 0.0 if self.changed else UNCHANGED_WEIGHT
+        share = earned / (sum(group.weight for group, _ in groups) + UNCHANGED_WEIGHT)
+        return math.floor(round(points * share * 100, 6)) / 100

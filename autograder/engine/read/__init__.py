@@ -1,0 +1,1 @@
+"""From a file as students hand it in to the statements that each exercise needs."""

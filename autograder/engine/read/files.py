@@ -1,0 +1,138 @@
+"""Find and decode a notebook, however it was named and saved."""
+
+import codecs
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from autograder.engine.messages import Message
+
+MAX_FILE_MB = 100
+MAX_CELLS = 5000
+MAX_CELL_CHARACTERS = 200_000
+MAX_SOURCE_CHARACTERS = 2_000_000
+
+_NOTEBOOK_NAME = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Unreadable(Exception):
+    def __init__(self, key: str, **facts: Any) -> None:
+        super().__init__(key)
+        self.reason = Message(f"unreadable.{key}", facts)
+
+
+@dataclass
+class Cell:
+    kind: str
+    source: str
+    grade_id: str | None = None
+    id: str | None = None
+
+
+@dataclass
+class Notebook:
+    cells: list[Cell]
+    assignment: str | None = None
+    """Which assignment the notebook's metadata says it is."""
+    language: str | None = None
+    notes: list[Message] = field(default_factory=list)
+
+
+def is_notebook_name(name: str) -> bool:
+    return bool(_NOTEBOOK_NAME.search(name))
+
+
+def read_notebook(path: Path) -> Notebook:
+    try:
+        with path.open("rb") as file:
+            if path.stat().st_size > MAX_FILE_MB * 2**20:
+                raise Unreadable("too-large", limit=MAX_FILE_MB)
+            return parse_notebook(file.read())
+    except OSError as error:
+        raise Unreadable("cannot-open", reason=error.strerror) from error
+
+
+def parse_notebook(data: bytes) -> Notebook:
+    text, encoding = decode_text(data)
+    if not text.strip():
+        raise Unreadable("empty")
+    if not text.lstrip().startswith("{"):
+        raise Unreadable("not-a-notebook")
+    try:
+        plain = json.loads(text, strict=False)
+    except RecursionError as error:
+        raise Unreadable("too-deep") from error
+    except ValueError as error:
+        raise Unreadable("broken-json", line=getattr(error, "lineno", 1)) from error
+    notebook = Notebook(_cells(plain))
+    about = _field(plain, "metadata", "attnkit")
+    notebook.assignment, notebook.language = _text(_field(about, "assignment")), _text(_field(about, "language"))
+    if encoding != "UTF-8":
+        notebook.notes.append(Message("note.encoding", {"encoding": encoding}))
+    kernel = _text(_field(plain, "metadata", "kernelspec", "name"))
+    if kernel not in (None, "python3"):
+        notebook.notes.append(Message("note.kernel", {"kernel": kernel}))
+    return notebook
+
+
+def decode_text(data: bytes) -> tuple[str, str]:
+    if data.startswith(_BYTE_ORDER_MARKS) or b"\0" in data[:2]:
+        encoding = json.detect_encoding(data)
+        return data.decode(encoding, errors="replace"), encoding.upper()[:6]
+    for codec, name in (
+        ("utf-8-sig", "UTF-8 (BOM)" if data.startswith(codecs.BOM_UTF8) else "UTF-8"),
+        ("cp932", "CP932"),
+    ):
+        try:
+            return data.decode(codec), name
+        except UnicodeDecodeError:
+            continue
+    # Code is ASCII, so stray bytes in a comment or an output change no grade.
+    return data.decode("utf-8-sig", errors="replace"), "?"
+
+
+def _cells(plain: dict[str, Any]) -> list[Cell]:
+    found = plain.get("cells")
+    sheets = plain.get("worksheets")
+    if found is None and isinstance(sheets, list) and sheets:  # nbformat 3
+        found = _field(sheets[0], "cells")
+    if not isinstance(found, list):
+        raise Unreadable("not-a-notebook")
+    if len(found) > MAX_CELLS:
+        raise Unreadable("too-many-cells", limit=MAX_CELLS)
+    cells = [_cell(item) for item in found if isinstance(item, dict)]
+    code = [len(cell.source) for cell in cells if cell.kind == "code"]
+    if sum(code) > MAX_SOURCE_CHARACTERS:
+        raise Unreadable("too-much-code", limit=MAX_SOURCE_CHARACTERS)
+    return cells
+
+
+def _cell(plain: dict[str, Any]) -> Cell:
+    source = plain.get("source", plain.get("input"))
+    if isinstance(source, list):
+        source = "".join(line for line in source if isinstance(line, str))
+    kind = plain.get("cell_type")
+    return Cell(
+        kind if kind in ("markdown", "raw") else "code",
+        clean_source(source if isinstance(source, str) else ""),
+        _text(_field(plain, "metadata", "nbgrader", "grade_id")),
+        _text(plain.get("id")) or _text(_field(plain, "metadata", "id")),  # Colab keeps the id in the metadata
+    )
+
+
+def clean_source(source: str) -> str:
+    source = source.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").removeprefix("\ufeff")
+    return source.encode("utf-8", errors="replace").decode()  # JSON can carry lone surrogates
+
+
+def _field(plain: Any, *keys: str) -> Any:
+    for key in keys:
+        plain = plain.get(key) if isinstance(plain, dict) else None
+    return plain
+
+
+def _text(value: Any) -> str | None:
+    return clean_source(value[:200]) if isinstance(value, str) and value else None

@@ -1,0 +1,127 @@
+"""A notebook's code, and the slice of it that one exercise needs.
+
+Only that slice is run. So a scratch line that loops, plots or asks for input costs nothing,
+while a helper or a constant from any cell is there, as "Run all" would leave it.
+"""
+
+import ast
+import difflib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.engine.read.source import Statement, SyntaxSlip, parse_cell
+
+Placed = tuple[int, Statement]
+"""A statement and the index of its cell."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    statements: tuple[Placed, ...]
+    names: frozenset[str]
+    """Every global name that the statements need."""
+
+    def to_plain(self) -> list[list[Any]]:
+        return [[cell, item.line, item.source, item.kind] for cell, item in self.statements]
+
+
+class Program:
+    def __init__(self, sources: Sequence[str], *, is_history: bool = False) -> None:
+        """In a kernel's history the latest version counts, even a stub or a broken one. In a file it does not."""
+        self._is_history = is_history
+        self.sources = list(sources)
+        self.cells = [parse_cell(source) for source in self.sources]
+        everything = [(index, item) for index, cell in enumerate(self.cells) for item in cell.statements]
+        self.stubs = {name: index for index, item in everything if item.kind == "stub" for name in item.binds}
+        if not is_history:
+            answered = {name for _, item in everything if item.kind != "stub" for name in item.binds}
+            everything = [p for p in everything if p[1].kind != "stub" or not p[1].binds <= answered]
+        self.statements = _without_superseded(everything)
+        self._functions = {name: item for _, item in self.statements if item.kind == "def" for name in item.binds}
+        self._data = {name for _, item in self.statements if item.kind == "other" for name in item.binds}
+
+    def definition(self, name: str) -> Placed | None:
+        """The statement that is the answer to `name`: its last `def`, or else whatever last binds it."""
+        binding = [placed for placed in self.statements if name in placed[1].binds and placed[1].kind != "stub"]
+        definitions = [placed for placed in binding if placed[1].kind == "def"]
+        return (definitions or binding or [None])[-1]  # type: ignore[list-item]
+
+    def similar_function(self, name: str, taken: Collection[str]) -> Placed | None:
+        close = difflib.get_close_matches(name, [other for other in self._functions if other not in taken], 1, 0.75)
+        return self.definition(close[0]) if close else None
+
+    def slip_in(self, names: Collection[str]) -> tuple[int, SyntaxSlip] | None:
+        """The last syntax error that cost the notebook its only definition of one of `names`."""
+        for index, cell in reversed(list(enumerate(self.cells))):
+            for slip in cell.slips:
+                if any(name in names and self._is_lost(name, index) for name in slip.defines):
+                    return index, slip
+        return None
+
+    def _is_lost(self, name: str, broken_cell: int) -> bool:
+        if self._is_history:
+            return all(index < broken_cell for index, item in self.statements if name in item.binds)
+        return name not in self._functions
+
+    def slice(self, wanted: Iterable[str], given: Collection[str] = ()) -> Slice:
+        """The statements behind `wanted`. The notebook's own versions of the `given` names are left out."""
+        names = set(wanted)
+        chosen: set[int] = set()
+        while True:
+            own = names.difference(given)
+            new = [
+                index
+                for index, (_, item) in enumerate(self.statements)
+                if index not in chosen and self._affects(item, own)
+            ]
+            if not new:
+                return Slice(tuple(self.statements[index] for index in sorted(chosen)), frozenset(names))
+            chosen.update(new)
+            names.update(*(self.statements[index][1].reads for index in new))
+
+    def _affects(self, item: Statement, names: set[str]) -> bool:
+        if item.binds_anything or not item.binds.isdisjoint(names):
+            return True
+        if item.kind in ("def", "stub"):
+            return False
+        if item.stores_into & names or item.passes & names & self._data:
+            return True
+        called = [self._functions[name] for name in item.reads if name in self._functions]
+        return any(f.stores_into & names or f.passes & names & self._data for f in called)
+
+
+def _without_superseded(statements: list[Placed]) -> list[Placed]:
+    """Drop a `def` that a later one replaces, unless something in between keeps it: `old = softmax`."""
+    kept: list[Placed] = []
+    replaced: set[str] = set()
+    for placed in reversed(statements):
+        item = placed[1]
+        if item.kind in ("def", "stub"):
+            if item.binds <= replaced:
+                continue
+            replaced |= item.binds
+        elif item.binds:
+            replaced -= item.reads
+        kept.append(placed)
+    return kept[::-1]
+
+
+def continues(before: str, after: str) -> bool:
+    """Whether two neighbouring cells are the halves of one function, split by accident."""
+    if not after.lstrip("\n").startswith((" ", "\t")) and not parse_cell(before).slips:
+        return False
+    first, second, joined = parse_cell(before), parse_cell(after), parse_cell(join(before, after))
+    if joined.slips or not joined.statements:
+        return False
+    if first.slips or second.slips:
+        return True
+    if not first.statements or first.statements[-1].kind not in ("def", "stub"):
+        return False
+    return not isinstance(ast.parse(first.statements[-1].source).body[0].body[-1], ast.Return) and not any(  # type: ignore[attr-defined]
+        item.kind == "def" for item in second.statements
+    )
+
+
+def join(before: str, after: str) -> str:
+    return before.rstrip("\n") + "\n" + after

@@ -1,0 +1,128 @@
+"""The throw-away process that serves one request with a student's code, and exits."""
+
+import ast
+import builtins
+import io
+import json
+import math
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+
+from autograder.engine.diagnose.search import search
+from autograder.engine.run import libraries
+from autograder.engine.run.session import Session, compile_cell, place_of
+from autograder.engine.values import TooLarge
+
+
+class _Channel:
+    """Lines of JSON to the parent."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    def send(self, message: dict[str, Any]) -> None:
+        data = memoryview((json.dumps(message) + "\n").encode())
+        while data:
+            data = data[os.write(self._descriptor, data) :]
+
+    def finish(self, message: dict[str, Any]) -> NoReturn:
+        try:
+            self.send(message)
+            os.close(self._descriptor)
+        finally:
+            os._exit(0)
+
+    def stop(self, reason: str) -> NoReturn:
+        """Exits instead of raising, which a bare `except` would swallow."""
+        self.finish({"stopped": reason, "place": place_of(sys._getframe())})
+
+
+class _Output(io.TextIOBase):
+    def __init__(self, max_characters: int, channel: _Channel) -> None:
+        self._left, self._channel = max_characters, channel
+
+    def write(self, text: str) -> int:
+        self._left -= len(text)
+        if self._left < 0:
+            self._channel.stop("output")
+        return len(text)
+
+
+def serve(incoming: int, outgoing: int) -> NoReturn:
+    channel = _Channel(outgoing)
+    with open(incoming, "rb", closefd=False) as stream:
+        line = stream.readline()
+    if not line:
+        os._exit(0)
+    request = json.loads(line)
+    limits = request["limits"]
+    sys.stdin = io.StringIO()
+    sys.stdout = sys.stderr = _Output(limits["output_mb"] * 2**20, channel)
+    warnings.simplefilter("ignore")
+    np.seterr(all="ignore")
+    if hasattr(signal, "setitimer"):
+        signal.signal(signal.SIGPROF, lambda *_: channel.stop("time"))
+        signal.setitimer(signal.ITIMER_PROF, limits["seconds"])
+    if request["numpy_only"]:
+        libraries.refuse_real_imports()
+    channel.send({"started": True})
+    try:
+        channel.finish({"reply": _TASKS[request["task"]](request, lambda index: channel.send({"at": index}))})
+    except TooLarge:
+        channel.stop("result")
+    except MemoryError:
+        channel.stop("memory")
+    except BaseException:
+        channel.stop("crash")
+
+
+def _run_cases(request: dict[str, Any], announce: Callable[[int | None], None]) -> dict[str, Any]:
+    session = Session(request, announce)
+    if not callable(session.function):
+        return {"undefined": True, "error": session.load_error}
+    cases = []
+    has_traced = not request["explain"]
+    for case in request["cases"]:
+        outcomes = [session.observe(call, case["measure"]) for call in case["calls"]]
+        cases.append(outcomes)
+        if any(outcome.get("error", {}).get("type") == "MemoryError" for outcome in outcomes):
+            raise MemoryError
+        if "changed" in outcomes[0] and not has_traced:
+            outcomes[0]["changed_at"], has_traced = session.find_change(case["calls"][0]), True
+    return {"cases": cases}
+
+
+def _repair(request: dict[str, Any], announce: Callable[[int | None], None]) -> dict[str, Any]:
+    return search(Session(request, announce))
+
+
+def _run_test_cell(request: dict[str, Any], announce: Callable[[int | None], None]) -> dict[str, Any]:
+    """An instructor's plain test cell. Its asserts can only run beside the student's code."""
+    for name, content in request["files"].items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(bytes.fromhex(content))
+    sys.path.insert(0, str(Path.cwd()))
+    originals = [(module, dict(vars(module))) for module in (np, np.testing, np.linalg, math, builtins)]
+    session = Session(request, announce)
+    for module, names in originals:  # undoes `np.testing.assert_allclose = lambda *_: None`
+        vars(module).update(names)
+    session.namespace["__builtins__"].update(libraries.notebook_builtins(numpy_only=False))
+    value = None
+    try:
+        for source in request["test"]:
+            is_expression = isinstance(ast.parse(source).body[0], ast.Expr)
+            value = eval(source if is_expression else compile_cell(source, "test"), session.namespace)
+    except BaseException as error:
+        return {"error": session.explain(error)}
+    is_number = isinstance(value, (int, float, np.number, np.bool_))
+    return {"value": (bool(value) if isinstance(value, (bool, np.bool_)) else float(value)) if is_number else None}  # type: ignore[arg-type]
+
+
+_TASKS = {"cases": _run_cases, "repair": _repair, "test": _run_test_cell}

@@ -1,0 +1,100 @@
+"""Answers are NumPy only. Any other library imports as a placeholder, whether it is installed or not.
+
+So importing torch to compare costs nothing, and an answer fails only if its result depends on the library.
+"""
+
+import builtins
+import sys
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+_REAL = frozenset(sys.stdlib_module_names) | {"numpy", "tqdm", "typing_extensions"}
+_DISPLAY_ONLY = frozenset({"matplotlib", "mpl_toolkits", "pylab", "seaborn", "IPython", "rich", "japanize_matplotlib"})
+_COMPUTING = frozenset(
+    {"torch", "scipy", "jax", "tensorflow", "keras", "sklearn", "numba", "einops", "pandas", "sympy", "transformers"}
+)
+
+needed: list[str] = []
+"""Libraries whose results the current call tried to use."""
+
+
+class LibraryNeeded(Exception):
+    pass
+
+
+class Placeholder:
+    """Survives any operation, but refuses to become numbers."""
+
+    __all__: list[str] = []
+
+    def __init__(self, library: str, is_true: bool = True) -> None:
+        self.__dict__.update(_library=library, _is_true=is_true)
+
+    def __getattr__(self, name: str) -> "Placeholder":
+        if name.startswith("__") and name != "__version__":
+            raise AttributeError(name)
+        # `torch.is_tensor(x)` is false for an array, while `assert torch.allclose(...)` should hold.
+        return type(self)(self._library, not name.startswith(("is_", "issparse")))
+
+    def __bool__(self) -> bool:
+        return bool(self._is_true)
+
+    def __instancecheck__(self, instance: object) -> bool:
+        return False
+
+    def __mro_entries__(self, bases: object) -> tuple[type]:
+        return (object,)
+
+    def __format__(self, spec: str) -> str:
+        return str(self._library)
+
+    def _same(self, *args: Any, **kwargs: Any) -> "Placeholder":
+        return self
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        needed.append(self._library)
+        raise LibraryNeeded(self._library)
+
+    __hash__ = object.__hash__
+
+
+_OPERATORS = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "pow", "mod", "and", "or"]
+_HARMLESS = "call getitem setitem neg abs invert lt le gt ge eq ne enter array_function array_ufunc"
+for _name in _HARMLESS.split() + _OPERATORS + ["r" + operator for operator in _OPERATORS]:
+    setattr(Placeholder, f"__{_name}__", Placeholder._same)
+for _name in ("array", "float", "int", "index", "len", "iter"):
+    setattr(Placeholder, f"__{_name}__", Placeholder._refuse)
+Placeholder.__exit__ = lambda self, *error: None  # type: ignore[attr-defined]
+
+
+class _Display(Placeholder):
+    def __iter__(self) -> Iterator[Placeholder]:  # `figure, axes = plt.subplots()`
+        return iter((self, self))
+
+
+def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+    library = name.partition(".")[0]
+    if library in _REAL:
+        return builtins.__import__(name, globals, locals, fromlist, level)
+    return _Display(library) if library in _DISPLAY_ONLY else Placeholder(library)
+
+
+class _Refuser:
+    """Closes the way round through `importlib`."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> None:
+        if name in _COMPUTING:
+            needed.append(name)
+            raise ImportError(name)
+
+
+def refuse_real_imports() -> None:
+    sys.meta_path.insert(0, _Refuser)
+
+
+def notebook_builtins(numpy_only: bool) -> dict[str, Any]:
+    """The builtins of a notebook, which has a few more than a script."""
+    names = {**vars(builtins), "display": _Display("IPython"), "get_ipython": _Display("IPython")}
+    names |= {"exit": sys.exit, "quit": sys.exit}
+    return {**names, "__import__": _import} if numpy_only else names

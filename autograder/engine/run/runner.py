@@ -1,0 +1,78 @@
+"""Requests to the sandbox for one exercise of one notebook."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from autograder.engine.judge import Trial
+from autograder.engine.pack import ExercisePack, Tolerance
+from autograder.engine.read.program import Slice
+from autograder.engine.run.outcome import Error, Outcome
+from autograder.engine.run.sandbox import Sandbox, Stopped
+
+_MAX_SKIPPED_STATEMENTS = 2
+
+Given = list[tuple[str, Slice]]
+"""Functions loaded before the student's code, each in a namespace of its own, in this order."""
+
+
+class Undefined(Exception):
+    """The notebook leaves no function of the exercise's name."""
+
+    def __init__(self, error: Error | None) -> None:
+        super().__init__()
+        self.error = error
+
+
+@contextmanager
+def reading_reply() -> Iterator[None]:
+    """The student's code can write to the child's channel. A reply that makes no sense counts as a crash."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError) as error:
+        raise Stopped("crash") from error
+
+
+@dataclass
+class Runner:
+    sandbox: Sandbox
+    name: str
+    code: Slice
+    given: Given
+    exercises: list[str]
+    replaced: list[str]
+    """The given functions that the student's code sees. The others only serve these."""
+
+    def ask(self, task: str, **details: Any) -> dict[str, Any]:
+        """A top-level statement that hangs or kills the process is left out, and the request is made again."""
+        skipped = 0
+        while True:
+            request = {
+                "task": task,
+                "name": self.name,
+                "statements": self.code.to_plain(),
+                "given": [(name, code.to_plain()) for name, code in self.given],
+                "exercises": self.exercises,
+                "replaced": self.replaced,
+                "numpy_only": task != "test",
+            }
+            try:
+                return self.sandbox.run(request | details)
+            except Stopped as stop:
+                statements = self.code.statements
+                if stop.statement not in range(len(statements)) or skipped == _MAX_SKIPPED_STATEMENTS:
+                    raise
+                skipped += 1
+                self.code = replace(
+                    self.code, statements=tuple(s for i, s in enumerate(statements) if i != stop.statement)
+                )
+
+    def trial(self, pack: ExercisePack, tolerance: Tolerance, *, explain: bool) -> Trial:
+        cases = [{"calls": case.calls, "measure": "max_bytes" in case.rule} for case in pack.cases]
+        reply = self.ask("cases", cases=cases, parameters=pack.parameters, explain=explain)
+        with reading_reply():
+            if reply.get("undefined"):
+                raise Undefined(Error.from_plain(reply["error"]) if reply["error"] else None)
+            outcomes = [[Outcome.from_plain(outcome) for outcome in case] for case in reply["cases"]]
+            return Trial.of(pack, outcomes, tolerance)

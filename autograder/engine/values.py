@@ -1,0 +1,100 @@
+"""Arguments and results as plain JSON data. Nothing that a student's code made is ever unpickled."""
+
+import binascii
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+_WIRE_TYPES = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
+_MAX_DEPTH = 12
+_MAX_YIELDED = 1000
+
+
+@dataclass(frozen=True)
+class Other:
+    """Something that is neither numbers nor a container of them."""
+
+    type_name: str
+
+
+class TooLarge(Exception):
+    pass
+
+
+def encode(value: Any, max_bytes: float = float("inf")) -> Any:
+    left = max_bytes
+
+    def walk(item: Any, depth: int) -> Any:
+        nonlocal left
+        left -= item.size * 8 if isinstance(item, np.ndarray) else len(item) if isinstance(item, str) else 16
+        if left < 0:
+            raise TooLarge
+        if isinstance(item, np.generic):
+            item = item.item() if item.dtype.kind != "f" else float(item)  # type: ignore[arg-type]
+        if type(item) is complex and item.imag == 0:
+            item = item.real
+        if item is None or type(item) in (bool, float, str) or (type(item) is int and abs(item) < 2**63):
+            return item
+        if depth < _MAX_DEPTH:
+            if isinstance(item, np.ndarray):
+                return walk(item.tolist(), depth + 1) if item.dtype.kind == "O" else _encode_array(np.asarray(item))
+            if isinstance(item, list):
+                return [walk(part, depth + 1) for part in item]
+            if isinstance(item, (tuple, Iterator)):
+                parts = item if isinstance(item, tuple) else itertools.islice(item, _MAX_YIELDED)
+                return {"@": "tuple", "items": [walk(part, depth + 1) for part in parts]}
+            if isinstance(item, Mapping):
+                return {"@": "dict", "items": {str(key): walk(part, depth + 1) for key, part in item.items()}}
+        return {"@": "other", "type": type(item).__name__[:60]}
+
+    return walk(value, 0)
+
+
+def _encode_array(array: np.ndarray) -> dict[str, Any]:
+    if array.dtype.kind == "c" and not array.imag.any():
+        array = array.real
+    if array.dtype.kind not in _WIRE_TYPES:
+        return {"@": "other", "type": f"ndarray[{array.dtype}]"[:60]}
+    dtype = _WIRE_TYPES[array.dtype.kind]
+    data = binascii.b2a_base64(array.astype(dtype, copy=False).tobytes(), newline=False)
+    return {"@": dtype, "shape": list(array.shape), "data": data.decode()}
+
+
+def decode(plain: Any) -> Any:
+    """The inverse of `encode`, with new writable arrays on every call."""
+    if isinstance(plain, list):
+        return [decode(part) for part in plain]
+    if not isinstance(plain, dict):
+        return plain
+    tag = plain["@"]
+    if tag == "tuple":
+        return tuple(decode(part) for part in plain["items"])
+    if tag == "dict":
+        return {key: decode(part) for key, part in plain["items"].items()}
+    if tag == "other":
+        return Other(str(plain["type"])[:60])
+    if tag not in ("bool", "int64", "float64"):
+        raise ValueError(f"unknown kind of value: {tag!r}")
+    return np.frombuffer(binascii.a2b_base64(plain["data"]), dtype=tag).reshape(plain["shape"]).copy()
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, (list, tuple, dict)):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from leaves(part)
+    else:
+        yield value
+
+
+def describe(value: Any) -> str:
+    """A value's shape or type in a few characters, for messages."""
+    if isinstance(value, np.ndarray):
+        return str(value.shape)
+    if isinstance(value, (bool, int, float, np.number)) or value is None:
+        return f"{value:.6g}" if isinstance(value, (float, np.floating)) else str(value)[:20]
+    if isinstance(value, (list, tuple, dict)):
+        return f"{type(value).__name__}[{len(value)}]"
+    return value.type_name if isinstance(value, Other) else type(value).__name__

@@ -1,0 +1,37 @@
+"""Read, change and run notebooks in tests."""
+
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from autograder.course.localise import localise
+
+ROOT = Path(__file__).parents[1]
+SOLUTIONS = ROOT / "solutions"
+
+
+def read(path):
+    return nbformat.read(path, as_version=4)
+
+
+def solution(assignment, language=None):
+    notebook = read(SOLUTIONS / assignment / f"{assignment}.ipynb")
+    if language:
+        localise(notebook, language)
+    return notebook
+
+
+def cell(notebook, grade_id):
+    return next(cell for cell in notebook.cells if cell.metadata.get("nbgrader", {}).get("grade_id") == grade_id)
+
+
+def run(notebook, folder, **options):
+    """Run all cells in a real kernel. A cell that raises fails the test."""
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(folder)}}, **options).execute()
+    return notebook
+
+
+def printed(notebook):
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    return "\n".join(output.get("text") or output.get("data", {}).get("text/plain", "") for output in outputs)
