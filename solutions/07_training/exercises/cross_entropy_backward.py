@@ -53,6 +53,12 @@ COUNT = "/ targets.size"
 NEAR_COUNT = (r"/=?\s*\(?(n\b|len|\w+\.(size|shape))", r"return")
 NEAR_ERROR = (r"-=", r"-\s*(one_?hot|np\.eye|y\b)", r"\w\s*-\s*[a-z]", r"return")
 
+
+def through_softmax(gradient: str) -> str:
+    """The code that takes a gradient of the probabilities back to the logits."""
+    return f"predicted * ({gradient} - ({gradient} * predicted).sum(-1, keepdims=True))"
+
+
 exercise = Exercise(
     cases,
     oracle,
@@ -241,8 +247,31 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "divides-by-probability",
+            [
+                {ERROR: through_softmax(gradient)}
+                for gradient in (
+                    "np.where(one_hot, -1 / predicted, 0)",
+                    "(-1.0 * one_hot / predicted)",
+                    "(-1.0 * one_hot / (predicted + 1e-12))",
+                    "(-1.0 * one_hot / (predicted + 1e-7))",
+                )
+            ],
+            near=(r"/\s*\(?(p\b|y\b|prob|np\.(clip|maximum))", r"softmax_backward"),
+            en=(
+                "the logarithm and the softmax are differentiated one after the other, which divides by a probability",
+                "With logits of ±1000 a probability rounds to 0, and the result is NaN. A small number added to it gives a gradient of 0 instead, just where the model is most wrong.",
+                "Use the lesson's combined formula, in which that division has cancelled.",
+            ),
+            ja=(
+                "対数とソフトマックスを別々に微分しているため、確率で割る計算が入っています",
+                "ロジットが ±1000 だと確率が 0 に丸められ、結果は NaN になります。小さな数を足して避けると、今度はモデルが最も間違えている位置で勾配が 0 になります。",
+                "この割り算が約分で消えている、本文のまとめた式を使ってください。",
+            ),
+        ),
+        Mistake(
             "through-softmax-twice",
-            {ERROR: f"softmax_backward({ERROR}, predicted)"},
+            {ERROR: through_softmax(f"({ERROR})")},
             near=(r"softmax_backward", *NEAR_ERROR),
             en=(
                 "the gradient goes back through the softmax twice",

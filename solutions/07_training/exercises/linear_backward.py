@@ -240,6 +240,24 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "grad-b-keeps-unit-axes",
+            [
+                {GRAD_B: "grad_rows.sum(axis=0, keepdims=True)"},
+                {GRAD_B: "grad_output.sum(axis=tuple(range(x.ndim - 1)), keepdims=True)"},
+            ],
+            near=(r"keepdims", *NEAR_B),
+            en=(
+                "the gradient of the bias keeps the summed axes at length 1",
+                "The numbers are right, but a gradient must have its parameter's shape. Otherwise the first update changes the shape of the bias.",
+                "Let the sum remove those axes.",
+            ),
+            ja=(
+                "バイアスの勾配に、合計した軸が長さ 1 で残っています",
+                "値は合っていますが、勾配はパラメータと同じ形状でなければなりません。そうでないと、最初の更新でバイアスの形状が変わってしまいます。",
+                "合計した軸は残さないでください。",
+            ),
+        ),
+        Mistake(
             "grad-b-summed-over-features",
             [
                 {GRAD_B: "grad_output.sum(axis=-1)"},

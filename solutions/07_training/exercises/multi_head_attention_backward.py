@@ -42,6 +42,7 @@ def cases(draw: Draw) -> Iterator[Group]:
         return Case(draw.normal(*batch, tq, d), x_q, x_kv, attention_params(draw, d), heads, **options)
 
     tq, tk = draw.sizes(2, low=4)
+    one_key_hidden = draw.rng.permutation(~np.eye(4, dtype=bool))  # another key in each row
     yield Group.random(
         case(tq=4, tk=4, d=4, heads=2),  # square: a missing transpose or the wrong input raises nothing
         case(tq=tq, tk=tk, d=6, heads=2),
@@ -56,10 +57,10 @@ def cases(draw: Draw) -> Iterator[Group]:
     )
     yield Group.random(
         case(tq=tq, tk=tk, d=4, heads=2, mask=mask_with_a_choice(draw, tq, tk)),
-        # As many sequences as heads: a mask on the head axis raises nothing. The two sequences hide different keys.
-        case(2, tq=3, tk=3, d=4, heads=2, mask=np.array([[[True, True, False]], [[False, True, True]]])),
         case(3, tq=tq, tk=tk, d=4, heads=2, mask=mask_with_a_choice(draw, 3, tq, tk)),
-        case(2, 2, tq=2, tk=3, d=4, heads=2, mask=mask_with_a_choice(draw, 2, 2, 2, 3)),
+        # As many sequences as heads: a mask on the head axis raises nothing.
+        case(2, tq=4, tk=4, d=4, heads=2, mask=one_key_hidden[:2].reshape(2, 1, 4)),
+        case(2, 2, tq=2, tk=4, d=4, heads=2, mask=one_key_hidden.reshape(2, 2, 1, 4)),
         title=Text("With a mask", "マスクあり"),
         weight=2.0,
     )
@@ -74,6 +75,7 @@ BOTH_PATHS = "via_keys + via_values"
 FORWARD = "attention(q, k, v, head_mask)"
 BACKWARD = "attention_backward(grad_heads, q, k, v, head_mask)"
 SPLIT = "split_heads(grad_merged, n_heads)"
+UNTRANSPOSED = {part: f'merge_heads(grad_{part}) @ params["w_{part}"]' for part in "qkv"}
 NEAR_X_KV = (r"(grad|d)_?x_?kv\s*\+?=", r"(grad|d)_?x_?kv", r"return")
 NEAR_OUTPUT = (r"grad_output.*w_?o|w_?o.*grad_output", r"grad_output")
 NEAR_BACKWARD = (r"attention_backward\(", r"softmax_backward")
@@ -100,7 +102,7 @@ exercise = Exercise(
         Mistake(
             "no-value-path",
             {BOTH_PATHS: "via_keys"},
-            near=NEAR_X_KV,
+            near=(r"^\s*_\s*,.*w_?v", *NEAR_X_KV),
             en=(
                 "`grad_x_kv` lacks the term that comes back through the values, V̄·W_vᵀ",
                 "`x_kv` makes both the keys and the values, and a value used twice gets the sum of both gradients.",
@@ -115,7 +117,7 @@ exercise = Exercise(
         Mistake(
             "no-key-path",
             {BOTH_PATHS: "via_values"},
-            near=(r"(grad|d)_?x_?kv.*=.*w_?v", *NEAR_X_KV),
+            near=(r"^\s*_\s*,.*w_?k", r"(grad|d)_?x_?kv.*=.*w_?v", *NEAR_X_KV),
             en=(
                 "`grad_x_kv` lacks the term that comes back through the keys, K̄·W_kᵀ",
                 "`x_kv` makes both the keys and the values, and a value used twice gets the sum of both gradients.",
@@ -195,12 +197,36 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "projections-not-transposed",
+            [
+                {
+                    "return grad_x_q,": f"return {UNTRANSPOSED['q']},",
+                    BOTH_PATHS: f"{UNTRANSPOSED['k']} + {UNTRANSPOSED['v']}",
+                },
+                {"return grad_x_q,": f"return {UNTRANSPOSED['q']},"},
+                {BOTH_PATHS: f"{UNTRANSPOSED['k']} + {UNTRANSPOSED['v']}"},
+                {BOTH_PATHS: f"via_keys + {UNTRANSPOSED['v']}"},
+                {BOTH_PATHS: f"{UNTRANSPOSED['k']} + via_values"},
+            ],
+            near=(r"(grad|d)_?x.*@\s*(params\[.w_[qkv].\]|w_?[qkv]\b)(?!\.T)", *NEAR_X_KV),
+            en=(
+                "the gradient of an input goes back through its projection without the transpose",
+                "The forward pass leads from the input to Q, K and V, and the gradient travels the other way. The matrices are square, so no error warns you.",
+                "Multiply each of the three gradients by its transposed matrix.",
+            ),
+            ja=(
+                "入力の勾配を求めるときに、射影行列を転置していません",
+                "順伝播は入力から Q、K、V へ進みますが、勾配は逆向きに進みます。正方行列なのでエラーにはなりません。",
+                "3 つの勾配に、それぞれ転置した行列を掛けてください。",
+            ),
+        ),
+        Mistake(
             "grad-w-o-from-wrong-input",
             [
                 {"grad_output, merge_heads(heads),": f"grad_output, {wrong},"}
                 for wrong in ("x_q", 'merge_heads(heads) @ params["w_o"]', "merge_heads(v)", "heads.reshape(x_q.shape)")
             ],
-            near=(r"(grad|d)_?w_?o.*=", *NEAR_OUTPUT),
+            near=(r"\bmulti_head_attention\(", r"(grad|d)_?w_?o.*=", *NEAR_OUTPUT),
             en=(
                 "the gradient of `w_o` is not built from the merged heads",
                 "A weight's gradient uses the input of its own layer. For `w_o` that is C, the heads' outputs side by side, before the projection.",
@@ -347,7 +373,6 @@ exercise = Exercise(
             [
                 {"mask[..., None, :, :]": "mask[:, None]"},
                 {"mask[..., None, :, :]": "mask[:, None] if mask.ndim > 2 else mask"},
-                {"mask[..., None, :, :]": "mask[None]"},
             ],
             near=(r"mask\[|expand_dims", r"mask"),
             en=(

@@ -239,7 +239,9 @@ exercise = Exercise(
         ),
         Mistake(
             "softmax-applied-again",
-            {"weighted_mean = ": "probs = softmax(probs, axis)\n    weighted_mean = "},
+            {
+                "weighted_mean = ": "probs = np.exp(probs) / np.exp(probs).sum(axis, keepdims=True)\n    weighted_mean = "
+            },
             near=(r"softmax\(|exp\(",),
             en=(
                 "the probabilities go through the softmax a second time",
