@@ -80,8 +80,13 @@ GATE_MISTAKES = (
     ),
     Mistake(
         "gates-not-sigmoid",
-        [{SIGMOID: "a"}, {SIGMOID: "np.tanh(a)"}, {SIGMOID: "softmax(a)"}, {SIGMOID: "1 + np.exp(-a)"}],
-        near=(*NEAR_SIGMOID, r"softmax|tanh", *NEAR_SPLIT),
+        [
+            {SIGMOID: "a"},
+            {SIGMOID: "np.tanh(a)"},
+            {SIGMOID: "np.exp(a) / np.exp(a).sum(axis=-1, keepdims=True)"},
+            {SIGMOID: "1 + np.exp(-a)"},
+        ],
+        near=(r"softmax", *NEAR_SIGMOID, r"tanh", *NEAR_SPLIT),
         en=(
             "the gates are not the sigmoid of their blocks",
             "A gate says, for each unit by itself, what share to let through. So each entry must lie between 0 and 1, whatever the other entries are.",

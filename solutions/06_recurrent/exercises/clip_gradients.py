@@ -238,6 +238,21 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "not-divided-by-norm",
+            {RATIO: "max_norm"},
+            near=(r"\*\s*max_norm|max_norm\s*\*|=\s*max_norm", *NEAR_RATIO),
+            en=(
+                "a large gradient is multiplied by `max_norm` itself",
+                "The factor must depend on how long the gradient is. With a fixed one, an exploding gradient still explodes.",
+                "Divide by the norm as well.",
+            ),
+            ja=(
+                "大きい勾配に `max_norm` そのものを掛けています",
+                "係数は勾配の長さに応じて変わる必要があります。一定の係数では、爆発した勾配は爆発したままです。",
+                "さらにノルムで割ってください。",
+            ),
+        ),
+        Mistake(
             "ratio-inverted",
             {RATIO: "norm / max_norm"},
             near=NEAR_RATIO,

@@ -133,7 +133,7 @@ exercise = Exercise(
         Mistake(
             "batch-flattened",
             {ROWS: "table[token_ids.ravel()]"},
-            near=(r"reshape|ravel|flat", r"return"),
+            near=r"return",
             en=(
                 "the batch axes and the time axis have been merged",
                 "The rows are right, but they form one long list, so it is no longer clear where each sequence ends.",

@@ -123,6 +123,27 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "one-sequence-only",
+            [
+                {
+                    "return "
+                    + RESULT: f"out = np.zeros({shape}); out[np.arange(len(token_ids)), token_ids] = 1; return out"
+                }
+                for shape in ("(len(token_ids), vocab_size)", "token_ids.shape + (vocab_size,)")
+            ],
+            near=(r"arange.*\]\s*=", *NEAR_ONES),
+            en=(
+                "the 1s are placed as if there were no batch axes",
+                "One index for the row and one for the column fit a single sequence. With batch axes in front, they land on the wrong axes.",
+                "Flatten the ids and restore the shape afterwards, or pick rows of an identity matrix.",
+            ),
+            ja=(
+                "バッチ軸がないものとして 1 を置いています",
+                "行と列に 1 つずつ添字を使う方法が通用するのは、系列が 1 つのときだけです。前にバッチ軸があると、添字が別の軸に当たってしまいます。",
+                "ID を 1 次元にしてから後で形状を戻すか、単位行列から行を取り出してください。",
+            ),
+        ),
+        Mistake(
             "bag-of-words",
             [{RESULT: "matches.any(axis=-2).astype(float)"}, {RESULT: "matches.sum(axis=-2).astype(float)"}],
             near=(r"sum|any|bincount|zeros", *NEAR_ONES),
@@ -155,7 +176,7 @@ exercise = Exercise(
         Mistake(
             "batch-flattened",
             {RESULT: "matches.reshape(-1, matches.shape[-1]).astype(float)"},
-            near=(r"reshape|ravel|flat", r"return"),
+            near=r"return",
             en=(
                 "the batch axes and the time axis have been merged",
                 "The vectors are right, but they form one long list, so it is no longer clear where each sequence ends.",

@@ -68,7 +68,13 @@ exercise = Exercise(
         Mistake(
             "h0-ignored",
             {"h = h0": "h = np.zeros_like(h0)"},
-            near=(r"^\s*\w*(h|prev|state)\w*(?<!s)\s*=\s*np\.zeros", r"zeros", *NEAR_STATE),
+            near=(
+                r"zeros(_like\(h0\)|\(h0\.shape\))",
+                r"\[.*\w\s*-\s*1.*\]",
+                r"^\s*(?-i:h|h_?(t|prev)|state|hidden)\s*=.*(zeros|\b0\b)",
+                r"zeros",
+                *NEAR_STATE,
+            ),
             en=(
                 "the state starts from zeros, not from `h0`",
                 "The initial state is how an RNN is told what came before: a decoder starts from the encoder's last state.",
@@ -244,6 +250,21 @@ exercise = Exercise(
                 "状態は正しいのですが、結果の時間の軸の位置が違います",
                 "時間の軸は、`x` と同じく後ろから 2 番目です。前から数えた軸は、バッチ軸が特定の個数のときしか合いません。",
                 "最後の軸の直前に新しい軸を作って、状態をまとめてください。",
+            ),
+        ),
+        Mistake(
+            "reshaped-into-place",
+            {STACK: "np.stack(states).reshape(x.shape[:-1] + (-1,))"},
+            near=(r"(stack|array|concatenate).*reshape|return.*reshape", *NEAR_RESULT),
+            en=(
+                "the states of different sequences and steps are mixed up",
+                "The states are collected with time first. `reshape` gives them the right shape but keeps the order of the numbers, so it cannot move time behind the batch axes.",
+                "Stack along the second axis from the end, or move the time axis there.",
+            ),
+            ja=(
+                "別々の系列や時刻の状態が入り混じっています",
+                "状態は時間の軸を先頭にして集められています。`reshape` は形状を合わせるだけで数の並び順は変えないので、時間の軸をバッチ軸の後ろへ移すことはできません。",
+                "後ろから 2 番目の軸でまとめるか、時間の軸をそこへ移動してください。",
             ),
         ),
         Mistake(

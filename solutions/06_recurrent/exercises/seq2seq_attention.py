@@ -269,6 +269,33 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "batch-read-as-matrix",
+            [
+                {"weighted.sum(axis=-2)": "weights @ encoder_states"},
+                {"weighted.sum(axis=-2)": "weights @ encoder_states", SCORES: "encoder_states @ decoder_state"},
+                {SCORES: "encoder_states @ decoder_state"},
+                {
+                    "weighted.sum(axis=-2)": "np.dot(weights, encoder_states)",
+                    SCORES: "np.dot(encoder_states, decoder_state)",
+                },
+            ],
+            near=(
+                r"encoder_states\s*(@|,|\.dot\()\s*decoder_state(?![\[.])",
+                r"@\s*encoder_states|dot\(.*encoder_states",
+                *NEAR_SCORES,
+            ),
+            en=(
+                "a product reads a batch of vectors as one matrix",
+                "`@` and `np.dot` treat an array as a vector only when it has a single axis. So this works for one sentence, but in a batch it combines different sentences or fails.",
+                "Add an axis of length 1 to the vector before the product, and remove it afterwards.",
+            ),
+            ja=(
+                "積の計算で、ベクトルのバッチが 1 つの行列として扱われています",
+                "`@` や `np.dot` が配列をベクトルとして扱うのは、軸が 1 つのときだけです。そのため文が 1 つなら動きますが、バッチでは別々の文が混ざるか、エラーになります。",
+                "積の前にベクトルに長さ 1 の軸を加え、後で取り除いてください。",
+            ),
+        ),
+        Mistake(
             "decoder-state-averaged",
             {WEIGHTED: "weights[..., None] * decoder_state[..., None, :]"},
             near=NEAR_CONTEXT,

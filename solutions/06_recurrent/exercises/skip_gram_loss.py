@@ -220,6 +220,41 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "other-entries-picked",
+            [
+                {PICK: "probs"},
+                {PICK: "probs[np.arange(len(probs)), context_ids]"},
+                {PICK: "probs[context_ids]"},
+                {PICK: "probs.max(axis=-1)"},
+            ],
+            near=(*NEAR_PICK, r"log\(", r"return"),
+            en=(
+                "the loss is not always taken from the probability of each pair's own context word",
+                "Of a pair's V probabilities only one counts: that of the word which really stood there. It is found along the last axis, however many axes come before.",
+                "Use `context_ids` to pick one entry of the last axis for each pair.",
+            ),
+            ja=(
+                "損失を、各ペア自身の文脈語の確率から求めていない場合があります",
+                "1 つのペアの V 個の確率のうち、使うのは実際にそこにあった単語の確率だけです。前に軸がいくつあっても、それは最後の軸に沿って選びます。",
+                "`context_ids` を使って、ペアごとに最後の軸から要素を 1 つ取り出してください。",
+            ),
+        ),
+        Mistake(
+            "log-of-zero",
+            {PICK: "probs * (context_ids[..., None] == np.arange(probs.shape[-1]))"},
+            near=(r"log\(", *NEAR_PICK),
+            en=(
+                "the logarithm is taken of zeros, so the loss is infinite",
+                "A product with a one-hot vector leaves V − 1 zeros in each row, and ln 0 is −∞.",
+                "Reduce each row to its one probability before the logarithm.",
+            ),
+            ja=(
+                "0 の対数を取っているため、損失が無限大になっています",
+                "one-hot ベクトルを掛けると各行に V − 1 個の 0 が残り、ln 0 は −∞ です。",
+                "対数を取る前に、各行を 1 つの確率にまとめてください。",
+            ),
+        ),
+        Mistake(
             "softmax-not-over-vocabulary",
             [
                 {"softmax(scores)": "softmax(scores, axis=0)"},
