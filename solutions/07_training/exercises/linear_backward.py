@@ -40,7 +40,7 @@ GRAD_B = "grad_rows.sum(axis=0)"
 PER_SEQUENCE = "(x.swapaxes(-1, -2) @ grad_output)"
 SEQUENCES = f"{PER_SEQUENCE}.reshape(-1, *w.shape)"
 NEAR_X = (r"\w*x\w*\s*=.*\bw\b", r"\bw\.(T|transpose|swapaxes)", r"\w*x\s*=")
-NEAR_W = (r"(grad|d)_?w\w*(\[.*\])?\s*\+?=", r"\bx\w*\.(T|transpose|swapaxes)|einsum|tensordot")
+NEAR_W = (r"(grad|d)_?w\w*(\[.*\])?\s*\+?=", r"\bx\w*\.(T|transpose|swapaxes)|einsum|tensordot", r"\.T\s*@")
 NEAR_B = (r"(grad|d)_?b\w*(\[.*\])?\s*\+?=", r"sum|mean")
 
 exercise = Exercise(

@@ -76,7 +76,7 @@ FORWARD = "attention(q, k, v, head_mask)"
 BACKWARD = "attention_backward(grad_heads, q, k, v, head_mask)"
 SPLIT = "split_heads(grad_merged, n_heads)"
 UNTRANSPOSED = {part: f'merge_heads(grad_{part}) @ params["w_{part}"]' for part in "qkv"}
-NEAR_X_KV = (r"(grad|d)_?x_?kv\s*\+?=", r"(grad|d)_?x_?kv", r"return")
+NEAR_X_KV = (r"(grad|d)_?x_?kv\s*\+?=", r"(grad|d)_?x_?kv", r"^ {4}return", r"return")
 NEAR_OUTPUT = (r"grad_output.*w_?o|w_?o.*grad_output", r"grad_output")
 NEAR_BACKWARD = (r"attention_backward\(", r"softmax_backward")
 
@@ -208,7 +208,7 @@ exercise = Exercise(
                 {BOTH_PATHS: f"via_keys + {UNTRANSPOSED['v']}"},
                 {BOTH_PATHS: f"{UNTRANSPOSED['k']} + via_values"},
             ],
-            near=(r"(grad|d)_?x.*@\s*(params\[.w_[qkv].\]|w_?[qkv]\b)(?!\.T)", *NEAR_X_KV),
+            near=(r"(grad_?|\bd)[qkv]\w*\)?\s*@\s*(params\[.w_[qkv].\]|w_?[qkv]\b)(?!\.T)", *NEAR_X_KV),
             en=(
                 "the gradient of an input goes back through its projection without the transpose",
                 "The forward pass leads from the input to Q, K and V, and the gradient travels the other way. The matrices are square, so no error warns you.",
