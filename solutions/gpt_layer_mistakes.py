@@ -31,6 +31,22 @@ def default_eps(*norms: str) -> Mistake:
     )
 
 
+OTHER_EPS = Mistake(
+    "other-eps",
+    [{"eps=1e-5": f"eps={eps}"} for eps in ("10e-5", "1e-8", "1e5")],
+    near=[r"\de-?\d|0\.000", r"eps"],
+    en=(
+        "`eps` is not GPT-2's 1e-5",
+        "It is added to the variance before the root, so another value changes how strongly a token is scaled.",
+        "Check the number: `1e-5` is 0.00001, and `10e-5` is ten times that.",
+    ),
+    ja=(
+        "`eps` が GPT-2 の 1e-5 になっていません",
+        "`eps` は平方根を取る前の分散に足されるので、値が違うとトークンを拡大・縮小する度合いが変わります。",
+        "数値を確かめてください。`1e-5` は 0.00001 で、`10e-5` はその 10 倍です。",
+    ),
+)
+
 PRE_NORM_LAYER = [
     Mistake(
         "post-norm",
@@ -177,7 +193,7 @@ PRE_NORM_LAYER = [
     ),
     Mistake(
         "relu-feed-forward",
-        {"gpt_feed_forward(": "feed_forward("},
+        {"gpt_feed_forward(": '(lambda h, ffn: np.maximum(h @ ffn["w1"] + ffn["b1"], 0) @ ffn["w2"] + ffn["b2"])('},
         near=[r"(?<!gpt_)feed_forward", r"maximum|relu"],
         en=(
             "the feed-forward network uses ReLU",

@@ -5,6 +5,11 @@ from autograder.exercise import Mistake
 FINAL_NORM = 'layer_norm(x, final["gamma"], final["beta"], eps=1e-5)'
 TOKENS = 'params["token_embedding"][token_ids]'
 POSITIONS = 'params["position_embedding"][positions]'
+# `positional_encoding`, written out: a cosine is a sine a quarter turn ahead.
+SINUSOIDS = (
+    "(lambda d: np.sin(positions[:, None] * 1e4 ** (-(np.arange(d) // 2 * 2) / d) + np.arange(d) % 2 * np.pi / 2))"
+    '(params["position_embedding"].shape[1])'
+)
 
 EMBEDDING_AND_LOGITS = [
     Mistake(
@@ -25,8 +30,8 @@ EMBEDDING_AND_LOGITS = [
     Mistake(
         "sinusoidal-positions",
         [
-            {POSITIONS: 'positional_encoding(*params["position_embedding"].shape)[positions]'},
-            {POSITIONS: POSITIONS + ' + positional_encoding(*params["position_embedding"].shape)[positions]'},
+            {POSITIONS: SINUSOIDS},
+            {POSITIONS: f"{POSITIONS} + {SINUSOIDS}"},
         ],
         near=r"positional_encoding|np\.sin",
         en=(

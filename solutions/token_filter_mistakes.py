@@ -22,7 +22,7 @@ FILTERING = [
     ),
     Mistake(
         "softmax-of-probabilities",
-        [{RENORMALISE: "softmax(kept)"}, {RENORMALISE: "softmax(np.where(keep, probs, -np.inf))"}],
+        [{"np.where(keep, probs, 0.0)": f"np.exp(np.where(keep, probs, {dropped}))"} for dropped in ("0.0", "-np.inf")],
         near=r"softmax|exp",
         en=(
             "a softmax is applied to numbers that are probabilities already",

@@ -175,7 +175,7 @@ exercise = Exercise(
         Mistake(
             "positions-ignored",
             [{"positions[:, None]": "np.arange(x.shape[-2])[:, None]"}],
-            near=[r"arange\((?!0, *d).*(T|len|shape\[-2\])", r"range\("],
+            near=[r"arange\((?!0, *d).*(T|len|shape\[-2\])", r"(theta|angle)\w* *=", r"range\("],
             en=(
                 "rows are turned by their index, not by `positions`",
                 "With a KV cache, `x` may hold one row that stands at position 100. Its index is 0, so it would not turn at all.",

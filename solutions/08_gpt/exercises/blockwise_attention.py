@@ -5,7 +5,7 @@ import torch
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake, Text
 
-# A block of scores below takes about 70 kB, and the whole table 4 MB or more.
+# A block of scores below takes 82 kB, and the whole table 5.2 MB.
 MEMORY = 1_500_000
 
 
@@ -49,14 +49,14 @@ def cases(draw: Draw) -> Iterator[Group]:
     )
     yield Group(
         Text("Thousands of keys, within the memory limit", "数千個のキー(メモリ上限つき)"),
-        case(tq=192, tk=4032, block_size=48, d_k=2, d_v=1).within_memory(MEMORY),
-        case(tq=96, tk=5760, block_size=96, d_k=1, d_v=1).within_memory(MEMORY),
+        case(tq=160, tk=4096, block_size=64, d_k=2, d_v=1).within_memory(MEMORY),
         weight=7,
     )
 
 
 NEW_MAX = "np.maximum(running_max, scores.max(axis=-1, keepdims=True))"
 SCORES = "attention_scores(q, k[..., block, :])"
+BLOCK_SOFTMAX = "(exps := np.exp(scores - scores.max(axis=-1, keepdims=True))) / exps.sum(axis=-1, keepdims=True)"
 LOOP = "range(0, k.shape[-2], block_size)"
 NEAR_TOTAL = [r"\+.*\.?sum\(", r"sum\("]
 NEAR_WEIGHTED = [r"\+.*@ *v", r"@ *v|einsum"]
@@ -195,9 +195,9 @@ exercise = Exercise(
         Mistake(
             "softmax-per-block",
             [
-                {"np.exp(scores - new_max)": "softmax(scores)", "np.exp(running_max - new_max)": "1"},
+                {"np.exp(scores - new_max)": BLOCK_SOFTMAX, "np.exp(running_max - new_max)": "1"},
                 {
-                    "np.exp(scores - new_max)": "softmax(scores)",
+                    "np.exp(scores - new_max)": BLOCK_SOFTMAX,
                     "np.exp(running_max - new_max)": "1",
                     "weighted / total": "weighted",
                 },

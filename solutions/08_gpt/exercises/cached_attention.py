@@ -89,16 +89,16 @@ exercise = Exercise(
                 {MASK: MASK + " if cache is None else None"},
                 {MASK: "None if cache is None else " + MASK},
             ],
-            near=[r"mask *= *None", r"attention\(", r"softmax"],
+            near=[r"mask *= *None", r"past\w* *= *k(eys)?\.shape", r"attention\(", r"softmax"],
             en=(
                 "new tokens can see the new tokens that follow them",
                 "A single new token needs no mask, as every key lies in its past. When several arrive together, the earlier ones must not see the later ones.",
-                "Mask the new tokens causally, both with and without a cache.",
+                "Mask the new tokens causally, both with and without a cache. T_past is the cache's length before it grows.",
             ),
             ja=(
                 "新しいトークンから、その後ろの新しいトークンが見えています",
                 "新しいトークンが 1 つなら、未来のキーがないのでマスクは不要です。しかし複数を一度に渡すときは、前のトークンに後ろのトークンを見せてはいけません。",
-                "キャッシュの有無にかかわらず、新しいトークンに因果マスクをかけてください。",
+                "キャッシュの有無にかかわらず、新しいトークンに因果マスクをかけてください。T_past は、伸ばす前のキャッシュの長さです。",
             ),
         ),
         Mistake(
@@ -121,7 +121,7 @@ exercise = Exercise(
         ),
         Mistake(
             "cache-not-attended",
-            {ATTEND: "k, v, causal_mask(n_new))"},
+            {ATTEND: "k, v, np.tri(n_new, dtype=bool))"},
             near=[r"attention\(", r"softmax"],
             en=(
                 "the new tokens attend only to each other",
@@ -215,7 +215,7 @@ exercise = Exercise(
         ),
         Mistake(
             "square-table",
-            {MASK: "causal_mask(n_keys)[-n_new:]"},
+            {MASK: "np.tri(n_keys, dtype=bool)[-n_new:]"},
             near=[r"causal_mask|tri[lu]?\(", r"zeros|pad", r"mask"],
             en=(
                 "the values are right, but the step needs far more memory than its rows of scores",

@@ -193,6 +193,25 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "tanh-overflows",
+            [
+                {"np.tanh(": "(lambda u: (np.exp(u) - np.exp(-u)) / (np.exp(u) + np.exp(-u)))("},
+                {"np.tanh(": "(lambda u: (np.exp(2 * u) - 1) / (np.exp(2 * u) + 1))("},
+                {"np.tanh(": "(lambda u: (1 - np.exp(-2 * u)) / (1 + np.exp(-2 * u)))("},
+            ],
+            near=r"exp\(|sinh|\be *\*\*",
+            en=(
+                "the tanh is built from exponentials that overflow",
+                "The cube makes its argument huge: x = 30 already gives about 1000. Infinity divided by infinity is NaN.",
+                "`np.tanh` is safe for any input.",
+            ),
+            ja=(
+                "tanh を指数関数で計算していて、オーバーフローしています",
+                "3 乗があるので引数はすぐに大きくなり、x = 30 でもう約 1000 です。無限大を無限大で割ると NaN になります。",
+                "`np.tanh` なら、どんな入力でも安全です。",
+            ),
+        ),
+        Mistake(
             "relu",
             {"x * gate": "np.maximum(x, 0)"},
             near=r"maximum|where|> *0",

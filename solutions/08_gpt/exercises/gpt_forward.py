@@ -4,7 +4,7 @@ import gpt_inputs
 import numpy as np
 import torch
 import torch_gpt
-from gpt_layer_mistakes import default_eps
+from gpt_layer_mistakes import OTHER_EPS, default_eps
 from gpt_model_mistakes import EMBEDDING_AND_LOGITS, FINAL_NORM
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake, Text
@@ -75,6 +75,7 @@ exercise = Exercise(
     mistakes=[
         *EMBEDDING_AND_LOGITS,
         default_eps(FINAL_NORM),
+        OTHER_EPS,
         Mistake(
             "layers-not-chained",
             {LOOP: "embedded = x\n    " + LOOP, "gpt_layer(x,": "gpt_layer(embedded,"},
@@ -136,21 +137,6 @@ exercise = Exercise(
                 "最後の正規化が、すべての層の後で適用されています",
                 "Pre-LN では、層と層の間の残差の経路は正規化しません。最後の正規化は出力のためだけのものです。",
                 "ループの外に出してください。",
-            ),
-        ),
-        Mistake(
-            "last-weights-only",
-            [{"logits, all_weights": "logits, weights"}, {"logits, all_weights": "logits, [weights]"}],
-            near=[r"append", r"return"],
-            en=(
-                "only the last layer's attention weights are returned",
-                "Each layer attends in its own way, and the pictures later on need all of them.",
-                "Collect the weights in a list, inside the loop.",
-            ),
-            ja=(
-                "最後の層の Attention の重みだけを返しています",
-                "どこに注目するかは層ごとに違い、後の図ではすべての層の重みを使います。",
-                "ループの中で、重みをリストに集めてください。",
             ),
         ),
     ],

@@ -4,7 +4,7 @@ import gpt_inputs
 import numpy as np
 import torch
 import torch_gpt
-from gpt_layer_mistakes import NORM1, NORM2, PRE_NORM_LAYER, default_eps
+from gpt_layer_mistakes import NORM1, NORM2, OTHER_EPS, PRE_NORM_LAYER, default_eps
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake, Text
 
@@ -37,7 +37,10 @@ def cases(draw: Draw) -> Iterator[Group]:
     yield Group(gpt_inputs.FUTURE_TITLE, Case(x, params, 2).agrees_with(other, np.s_[:2], np.s_[:2], part=0))
 
 
-ATTENTION = 'gpt_attention(normed, params["attn"], n_heads)'
+ATTENTION = 'attended, weights = gpt_attention(normed, params["attn"], n_heads)'
+WITHOUT_BIASES = """q, k, v = (split_heads(normed @ params["attn"][name], n_heads) for name in ("w_q", "w_k", "w_v"))
+    heads, weights = attention(q, k, v, {mask})
+    attended = merge_heads(heads) @ params["attn"]['w_o']"""
 
 exercise = Exercise(
     cases,
@@ -60,12 +63,10 @@ exercise = Exercise(
     mistakes=[
         *PRE_NORM_LAYER,
         default_eps(NORM1, NORM2),
+        OTHER_EPS,
         Mistake(
             "attention-of-assignment-2",
-            [
-                {ATTENTION: f'multi_head_attention(normed, normed, params["attn"], n_heads, {mask})'}
-                for mask in ("causal_mask(x.shape[-2])", "None")
-            ],
+            [{ATTENTION: WITHOUT_BIASES.format(mask=mask)} for mask in ("causal_mask(x.shape[-2])", "None")],
             near=[r"multi_head_attention", r"attention"],
             en=(
                 "the attention ignores its biases, as `multi_head_attention` does",

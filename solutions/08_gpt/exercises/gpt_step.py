@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import gpt_inputs
 import torch
 import torch_gpt
-from gpt_layer_mistakes import NORM1, NORM2, PRE_NORM_LAYER, default_eps
+from gpt_layer_mistakes import NORM1, NORM2, OTHER_EPS, PRE_NORM_LAYER, default_eps
 from gpt_model_mistakes import EMBEDDING_AND_LOGITS, FINAL_NORM
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake, Text
@@ -79,8 +79,6 @@ exercise = Exercise(
         ),
     ],
     mistakes=[
-        *EMBEDDING_AND_LOGITS,
-        *PRE_NORM_LAYER,
         default_eps(NORM1, NORM2, FINAL_NORM),
         Mistake(
             "positions-restart",
@@ -202,5 +200,8 @@ exercise = Exercise(
                 "`cached_attention` が返すキャッシュを集めてください。",
             ),
         ),
+        *EMBEDDING_AND_LOGITS,
+        *PRE_NORM_LAYER,
+        OTHER_EPS,
     ],
 )

@@ -107,6 +107,24 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "wrong-group-size",
+            [
+                {KEYS: f"k[..., {index}, :, :]", VALUES: f"v[..., {index}, :, :]"}
+                for index in ("np.arange(q.shape[-3]) // k.shape[-3]", "np.arange(q.shape[-3]) % group")
+            ],
+            near=[r"\b(i|h|head) *(//|%)|arange.*(//|%)", r"//|%"],
+            en=(
+                "the number of groups and the size of a group are confused",
+                "There are `n_kv_heads` groups of g query heads each. With 6 query heads and 3 key heads, the query heads use the key heads 0, 0, 1, 1, 2, 2.",
+                "Divide the query head's index by g, rounding down.",
+            ),
+            ja=(
+                "グループの数と、グループの大きさを取り違えています",
+                "グループは `n_kv_heads` 個あり、それぞれにクエリのヘッドが g 個入ります。クエリが 6 ヘッド、キーが 3 ヘッドなら、使うキーのヘッドは順に 0, 0, 1, 1, 2, 2 です。",
+                "クエリのヘッドの番号を g で割り、切り捨ててください。",
+            ),
+        ),
+        Mistake(
             "one-shared-head",
             [
                 {KEYS: "k[..., :1, :, :]", VALUES: "v[..., :1, :, :]"},
@@ -175,7 +193,7 @@ exercise = Exercise(
         ),
         Mistake(
             "heads-merged",
-            {"return output, weights": "return merge_heads(output), weights"},
+            {"return output, weights": "return np.concatenate(np.moveaxis(output, -3, 0), axis=-1), weights"},
             near=[r"merge_heads", r"return"],
             en=(
                 "the output's heads are merged",
