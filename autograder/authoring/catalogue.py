@@ -100,7 +100,7 @@ def record(
             pack.behaviours.append(behaviour)
 
     ambiguous = []
-    pairs = [pair for pair in itertools.combinations([form for form in own if form.is_first], 2)]
+    pairs = list(itertools.combinations([form for form in own if form.is_first], 2))
     for first, second in pairs[:_MAX_PAIRS]:
         behaviour = behaviour_of(first, second) or behaviour_of(second, first)
         if behaviour and has_evidence(behaviour.sketches):

@@ -4,18 +4,54 @@ from pathlib import Path
 
 import click
 
+from autograder.authoring.scaffold import scaffold
 from autograder.authoring.verify import leaks, verify_answers
+from autograder.course.create import create_course
 from autograder.course.folder import Course
 from autograder.course.handout import make_handout
 from autograder.course.packs import compile_missing
 from autograder.course.release import release, released_files, stale_files, withdraw
+from autograder.grading.book import Book
 from autograder.pool import all_cores, worker_pool
+
+
+def publish(course: Course, names: list[str]) -> None:
+    """Release assignments and enter them in the gradebook. The repository has only its notebooks to rebuild."""
+    if not course.is_repository:
+        compile_missing(course, names, hidden=True)
+    for name in names:
+        release(course, name)
+        if not course.is_repository:
+            with Book(course, name) as book:
+                book.register()
+
+
+def run_init(folder: Path, language: str) -> None:
+    course = create_course(folder, language)
+    click.echo("Computing the expected values with PyTorch. The first time, this takes a minute ...")
+    publish(course, course.taught)
+    click.echo(f"Made a course with {len(course.taught)} assignments in {folder}.")
+    click.echo("Give students the folders in assignments/. Set points and due dates in grading.toml.")
 
 
 def run_release(assignment: str | None) -> None:
     course = Course.here()
-    for name in [course.assignment(assignment)] if assignment else course.taught:
-        release(course, name)
+    names = [course.assignment(assignment)] if assignment else course.taught
+    publish(course, names)
+    for name in course.lessons.keys() - course.taught:
+        withdraw(course, name)
+    for name in names:
+        click.echo(f"Released assignments/{name}/")
+        if dropped := [lesson.name for lesson in course.prerequisites(name) if lesson.name not in course.taught]:
+            click.echo(f"  It builds on {', '.join(dropped)}, which is dropped: students must bring those functions.")
+
+
+def run_new(assignment: str, exercise: str) -> None:
+    course = Course.here()
+    notebook, declaration = (path.relative_to(course.root) for path in scaffold(course, assignment, exercise))
+    click.echo(f"Write the lesson and the answer in {notebook},")
+    click.echo(f"the cases, oracle and mistakes in {declaration},")
+    click.echo(f"and its points in grading.toml. Then: attnkit release {assignment} && attnkit verify {assignment}")
 
 
 def run_verify(assignment: str | None) -> bool:

@@ -13,6 +13,7 @@ from autograder.course.folder import Course
 from autograder.course.lesson import Lesson, check_cell_of
 from autograder.course.localise import localise
 from autograder.engine.messages import say
+from autograder.engine.read.source import parse_cell
 from autograder.errors import KitError
 
 
@@ -26,6 +27,14 @@ class Handout:
 def make_handout(course: Course, name: str, language: str | None = None) -> Handout:
     lesson, language = course.lessons[name], language or course.settings.language
     graded = course.graded_exercises(name)
+    for cell in lesson.cells:
+        # Either would let every student pass a test cell.
+        if cell.kind == "code" and re.search(r"^#+ (HASHED )?AUTOTEST ", cell.source, re.MULTILINE):
+            raise KitError(f"{lesson.path}: nbgrader's AUTOTEST lines are not supported here. Write them as asserts.")
+        if cell.kind == "code" and cell.grade_id and (slips := parse_cell(cell.source).slips):
+            raise KitError(
+                f"{lesson.path}: the cell `{cell.grade_id}`, line {slips[0].line}: {slips[0].message}. Mend it."
+            )
     try:
         notebook = nbformat.reads(lesson.text, as_version=4)
         localise(notebook, language)

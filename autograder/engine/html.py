@@ -13,7 +13,8 @@ STATUS_MARKS = {"passed": "✓", "failed": "✗", "not_attempted": "○"}
 # Backgrounds and text colours come in pairs, so that the boxes read well in a dark theme too.
 STYLE = """
 .ak{background:#fff;color:#1c2430;line-height:1.55;overflow-wrap:anywhere}
-.ak code{font:.92em ui-monospace,Menlo,Consolas,monospace;background:#eef1f5;color:#1c2430;padding:0 .25em;border-radius:3px}
+.ak code{font:.92em ui-monospace,Menlo,Consolas,monospace;background:#eef1f5;color:#1c2430;
+padding:0 .25em;border-radius:3px}
 .ak p{margin:.45em 0}
 .ak-box{border:1px solid #d5dbe3;border-left:5px solid #7b8794;border-radius:6px;padding:.6em .9em;margin:.5em 0}
 .ak-passed{border-left-color:#17753c}.ak-failed{border-left-color:#b3261e}
@@ -21,14 +22,18 @@ STYLE = """
 .ak pre.ak-code{font:13px/1.5 ui-monospace,Menlo,Consolas,monospace;background:#f6f8fa;color:#1c2430;margin:.6em 0;
 padding:.4em 0;border:1px solid #e1e6ec;border-radius:5px;white-space:pre-wrap}
 .ak-line{display:block;padding:0 .5em 0 4em;text-indent:-3.6em}
-.ak-line::before{content:attr(data-n);display:inline-block;width:2.8em;margin-right:.8em;text-align:right;text-indent:0;color:#5d6877}
+.ak-line::before{content:attr(data-n);display:inline-block;width:2.8em;margin-right:.8em;
+text-align:right;text-indent:0;color:#5d6877}
 .ak-marked{background:#ffe9a8}.ak-marked::before{content:"▶" attr(data-n);color:#8f1d17;font-weight:700}
 .ak-tables{display:flex;flex-wrap:wrap;gap:.4em 1.4em;margin:.4em 0}
 .ak-tables>div{max-width:100%;overflow-x:auto;break-inside:avoid}
-.ak table.ak-heat{border-collapse:collapse;margin:0;width:auto;table-layout:auto;font:12px ui-monospace,Menlo,Consolas,monospace}
-.ak .ak-heat td,.ak .ak-heat th{padding:.35em .4em;text-align:right;white-space:nowrap;border:1px solid #fff;color:#111;background:#fff}
+.ak table.ak-heat{border-collapse:collapse;margin:0;width:auto;table-layout:auto;
+font:12px ui-monospace,Menlo,Consolas,monospace}
+.ak .ak-heat td,.ak .ak-heat th{padding:.35em .4em;text-align:right;white-space:nowrap;
+border:1px solid #fff;color:#111;background:#fff}
 .ak .ak-heat .ak-wrong{font-weight:700}
-.ak summary{cursor:pointer;display:list-item;color:#1f5aa6}.ak details{margin:.3em 0}.ak details details{margin-left:1em}
+.ak summary{cursor:pointer;display:list-item;color:#1f5aa6}
+.ak details{margin:.3em 0}.ak details details{margin-left:1em}
 .ak-quiet{color:#55606e;font-size:.92em}
 """
 
@@ -56,7 +61,8 @@ def picture_html(picture: Picture, language: str) -> str:
     tables = "".join(_table(table, say(f"label.{table['title']}", language), language) for table in picture.tables)
     html = f'<p class="ak-quiet">{caption}</p><div class="ak-tables">{tables}</div>'
     if inputs := "".join(_table(table, table["title"], language) for table in picture.inputs):
-        html += f'<details><summary>{say("label.inputs", language)}</summary><div class="ak-tables">{inputs}</div></details>'
+        summary = say("label.inputs", language)
+        html += f'<details><summary>{summary}</summary><div class="ak-tables">{inputs}</div></details>'
     return html
 
 
@@ -64,7 +70,8 @@ def _table(table: dict[str, Any], title: str, language: str) -> str:
     rows = ["".join(_cell(*cell) for cell in row) for row in table["rows"]]
     for index, total in enumerate(table.get("sums", [])):
         rows[index] += f'<th scope="row">{say("label.row-sum", language)} {escape(total)}</th>'
-    caption = f'<strong>{escape(title)}</strong> <span class="ak-quiet">{escape(table["shape"])} {escape(table["index"])}</span>'
+    extent = escape(f"{table['shape']} {table['index']}")
+    caption = f'<strong>{escape(title)}</strong> <span class="ak-quiet">{extent}</span>'
     return f'<div><div>{caption}</div><table class="ak-heat">{"".join(f"<tr>{row}</tr>" for row in rows)}</table></div>'
 
 

@@ -62,6 +62,8 @@ class Result:
     """Ordinary nbgrader test cells, by `grade_id`."""
     written: dict[str, str] = field(default_factory=dict)
     """Answers that a person marks, by `grade_id`. Empty text is no answer."""
+    doubts: list[str] = field(default_factory=list)
+    """The notes that a person should look at."""
     language: str = "en"
     unconfined: list[str] = field(default_factory=list)
     """Protections that this machine could not give."""

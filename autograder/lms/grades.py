@@ -38,7 +38,9 @@ def write_csv(rows: Sequence[GradeRow], columns: Sequence[str], output: Path) ->
     write_table(header, table, output)
 
 
-def write_table(header: Sequence[str], rows: Iterable[Sequence[object]], output: Path) -> None:
+def write_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], output: Path, encoding: str = "utf-8-sig"
+) -> None:
     """Write any table, escaping every cell. Pass numbers as numbers: the text "-1" would be escaped."""
     refuse_workbook_name(output)
     text = io.StringIO()
@@ -46,7 +48,7 @@ def write_table(header: Sequence[str], rows: Iterable[Sequence[object]], output:
     for row in (header, *rows):
         writer.writerow(map(escape_cell, row))
     # Without a BOM, Excel reads the file in the system's legacy encoding.
-    write_atomically(output, text.getvalue().encode("utf-8-sig", errors="backslashreplace"))
+    write_atomically(output, text.getvalue().encode(encoding, errors="backslashreplace"))
 
 
 def escape_cell(value: object) -> str:

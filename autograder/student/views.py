@@ -29,7 +29,8 @@ def _advice(result: ExerciseResult, language: str) -> str:
 
 
 def result_html(name: str, result: ExerciseResult, hints: Sequence[str], language: str) -> str:
-    content = f"<p><strong>{escape(_headline(name, result.status, language))}</strong>&ensp;{html.prose(_advice(result, language))}</p>"
+    headline, advice = escape(_headline(name, result.status, language)), html.prose(_advice(result, language))
+    content = f"<p><strong>{headline}</strong>&ensp;{advice}</p>"
     content += "".join(map(html.finding_html, result.findings))
     if marked := {finding.line for finding in result.findings} - {None}:
         content += html.code_html([escape(line) for line in result.code.rstrip().split("\n")], marked)

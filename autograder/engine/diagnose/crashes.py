@@ -46,7 +46,8 @@ _CAUSES = [
     ("PermissionError", "", "forbidden"),
 ]
 _SHAPE_ERROR = re.compile(
-    r"broadcast|mismatch|not aligned|reshape|axes don't match|out of bounds|dimension|indices for|inhomogeneous|same shape|subscripts"
+    r"broadcast|mismatch|not aligned|reshape|axes don't match|out of bounds|"
+    r"dimension|indices for|inhomogeneous|same shape|subscripts"
 )
 
 

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograder.engine.messages import crashes, edits, labels, notes, slips
+from autograder.engine.messages import classroom, crashes, edits, labels, notes, slips
 
 LANGUAGES = ("en", "ja")
-CATALOGUE = {**crashes.MESSAGES, **edits.MESSAGES, **labels.MESSAGES, **notes.MESSAGES, **slips.MESSAGES}
+CATALOGUE = {
+    key: entry for part in (classroom, crashes, edits, labels, notes, slips) for key, entry in part.MESSAGES.items()
+}
 
 
 @dataclass

@@ -104,8 +104,8 @@ MESSAGES = {
         "コードが {limit} 文字を超えています。貼り付けたデータなどを削除して、提出し直してください。",
     ),
     "unreadable.too-many-files": (
-        "The submission has more than {limit} files. Hand in the notebook alone.",
-        "提出物のファイル数が {limit} を超えています。ノートブックだけを提出してください。",
+        "The submission has more than {limit} files or {notebooks} notebooks. Hand in the notebook alone.",
+        "提出物のファイル数が {limit} を、またはノートブックの数が {notebooks} を超えています。ノートブックだけを提出してください。",
     ),
     "unreadable.engine": (
         "The grader failed on this notebook ({reason}). That is no grade: the instructor needs to look at it.",

@@ -1,0 +1,1 @@
+"""From `submitted/` to the gradebook, the graded notebook and `result.json`."""

@@ -1,0 +1,65 @@
+"""The notebook that formgrader shows. It has none of the student's outputs or metadata, and their text is inert."""
+
+import json
+import re
+from typing import Any
+
+from autograder.engine.messages import say
+from autograder.engine.result import ExerciseResult, Result
+from autograder.grading.restore import Slot
+from autograder.grading.template import Template
+
+_MAX_TEXT = 50_000
+
+
+def graded_notebook(template: Template, slots: list[Slot], result: Result) -> str:
+    scored = {item.cell: result.scored[item.name] for item in template.items if item.name in result.scored}
+    heading = [say("report.unreadable", result.language)] * (result.status == "unreadable")
+    cells = [_cell("markdown", "\n".join(heading + result.notes))] if result.notes else []
+    for slot in slots:
+        cell = dict(slot.original)
+        if slot.is_answer and slot.is_answered:
+            cell["source"] = slot.source if cell["cell_type"] == "code" else _inert(slot.source)
+        if slot.label in scored:
+            cell["outputs"] = _outputs(scored[slot.label], result.language)
+        cells += [cell, *(_cell(added.kind, added.source) for added in slot.added)]
+    cells = [cell | {"id": f"cell-{index}"} for index, cell in enumerate(cells)]
+    notebook = {"cells": cells, "metadata": template.notebook["metadata"], "nbformat": 4, "nbformat_minor": 5}
+    return json.dumps(notebook, ensure_ascii=False) + "\n"
+
+
+def is_whole(notebook: bytes) -> bool:
+    """Under `nbgrader autograde` the file is written by nbgrader, in place, so a killed run can cut it short."""
+    return notebook.rstrip().endswith(b'"nbformat_minor": 5}')
+
+
+def _cell(kind: str, source: str) -> dict[str, Any]:
+    if kind == "code":
+        return {
+            "cell_type": "code",
+            "metadata": {},
+            "source": source[:_MAX_TEXT],
+            "outputs": [],
+            "execution_count": None,
+        }
+    return {"cell_type": "markdown", "metadata": {}, "source": _inert(source)}
+
+
+def _inert(text: str) -> str:
+    """No HTML, Markdown or TeX survives: every ASCII sign becomes a character reference."""
+    escaped = re.sub(r"[\n!-/:-@\[-`{-~]", lambda match: f"&#{ord(match[0])};", text[:_MAX_TEXT])
+    return f'<pre style="white-space:pre-wrap;font-family:inherit">{escaped}</pre>'
+
+
+def _outputs(exercise: ExerciseResult, language: str) -> list[dict[str, Any]]:
+    """A reason on stdout and then a number: nbgrader's own way to give partial credit."""
+    lines = [say(f"label.{exercise.status}", language), *(finding.message for finding in exercise.findings)]
+    return [
+        {"output_type": "stream", "name": "stdout", "text": "\n".join(lines) + "\n"},
+        {
+            "output_type": "execute_result",
+            "execution_count": None,
+            "metadata": {},
+            "data": {"text/plain": repr(float(exercise.score))},
+        },
+    ]

@@ -1,0 +1,88 @@
+"""Lay a student's cells over the assignment's own, whatever was deleted, moved, doubled or stripped of metadata."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograder.engine.messages import Message
+from autograder.engine.read.files import Cell
+from autograder.grading.template import Template, marking
+
+
+@dataclass
+class Slot:
+    """One of the assignment's cells, and the cells that the student added after it."""
+
+    original: dict[str, Any]
+    source: str
+    is_present: bool = False
+    added: list[Cell] = field(default_factory=list)
+
+    @property
+    def label(self) -> str | None:
+        return marking(self.original).get("grade_id")
+
+    @property
+    def is_answer(self) -> bool:
+        return bool(marking(self.original).get("solution"))
+
+    @property
+    def is_answered(self) -> bool:
+        return self.source.strip() not in ("", self.original["source"].strip())
+
+
+def restore(
+    template: Template, cells: list[Cell], graded_code: Mapping[str, str], lesson_texts: Collection[str]
+) -> tuple[list[Slot], list[Message]]:
+    """`graded_code` is the cell that was graded for each exercise, wherever it stood."""
+    slots = [Slot(cell, cell["source"]) for cell in template.cells]
+    by_label = {slot.label: slot for slot in slots if slot.label}
+    by_source = {slot.source.strip(): slot for slot in slots}
+    by_code = {code: by_label[name] for name, code in reversed(list(graded_code.items())) if code and name in by_label}
+    current, foreign = slots[0], []
+    for cell in cells:
+        slot = (
+            by_code.get(cell.source)
+            or by_label.get(cell.grade_id or cell.id or "")
+            or by_source.get(cell.source.strip())
+        )
+        if slot is None:
+            foreign += [cell.grade_id] if cell.grade_id else []
+            if cell.source.strip() and cell.source not in lesson_texts:
+                current.added.append(cell)
+            continue
+        current, slot.is_present = slot, True
+        if slot.is_answer and cell.source.strip() not in ("", slot.original["source"].strip()):
+            if not slot.is_answered:
+                slot.source = cell.source
+            elif cell.source != slot.source:
+                slot.added.append(cell)
+    for name, code in graded_code.items():
+        slot = by_label.get(name)
+        if slot and code and code != slot.source:
+            slot.added = [cell for cell in slot.added if cell.source != code] + [
+                Cell("code", slot.source)
+            ] * slot.is_answered
+            slot.source = code
+    notes = _find_written_answers(slots)
+    if missing := [slot.label for slot in slots if slot.label and not slot.is_present]:
+        notes.append(Message("note.restored", {"names": missing}))
+    if foreign:
+        notes.append(Message("note.foreign", {"names": foreign[:20]}))
+    return slots, notes
+
+
+def _find_written_answers(slots: list[Slot]) -> list[Message]:
+    """An answer typed in a new cell, or in one that lost its metadata, stands right beside the question."""
+    notes = []
+    for before, slot in zip(slots, slots[1:], strict=False):
+        if not slot.is_answer or slot.original["cell_type"] != "markdown":
+            continue
+        nearby = slot.added if slot.is_answered else before.added + slot.added
+        if texts := [cell for cell in nearby if cell.kind != "code" or cell.grade_id == slot.label]:
+            slot.source = "\n\n".join([slot.source] * slot.is_answered + [cell.source for cell in texts])
+            before.added, slot.added = ([cell for cell in own.added if cell not in texts] for own in (before, slot))
+            slot.is_present = True
+        elif not slot.is_present:
+            notes.append(Message("note.written-lost", {"name": slot.label}))
+    return notes

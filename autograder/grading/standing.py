@@ -1,0 +1,129 @@
+"""Where a student stands: the result, the instructor's marks and the late policy together."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from nbgrader.utils import parse_utc
+
+from autograder.course.folder import Course
+from autograder.engine.messages import Message
+from autograder.engine.read.files import clean_source, decode_text
+from autograder.engine.result import Result
+from autograder.grading.late import Lateness, lateness
+from autograder.grading.submission import Submission
+from autograder.grading.template import Item, Template
+from autograder.lms.grades import GradeRow, Status
+
+
+@dataclass
+class Mark:
+    """A row of the gradebook."""
+
+    auto: float | None = None
+    manual: float | None = None
+    extra: float | None = None
+    needs_review: bool = False
+
+
+@dataclass
+class Entry:
+    """All that the gradebook holds on one submission."""
+
+    marks: dict[str, Mark] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+    penalty: float | None = None
+    timestamp: datetime | None = None
+
+    @property
+    def total(self) -> float | None:
+        """As nbgrader itself adds it up."""
+        scores = [(mark.auto if mark.manual is None else mark.manual, mark.extra) for mark in self.marks.values()]
+        given = [score + (extra or 0) for score, extra in scores if score is not None]
+        return round(sum(given) - (self.penalty or 0), 4) if given else None
+
+
+@dataclass
+class Standing:
+    student: str
+    name: str
+    template: Template
+    result: Result | None
+    """None when the submission is not graded, or has changed since."""
+    entry: Entry
+    late: Lateness = Lateness()
+    handed_in: datetime | None = None
+    has_submitted: bool = True
+    doubts: list[Message] = field(default_factory=list)
+
+    def auto_score(self, item: Item) -> float | None:
+        if not self.result or self.result.status != "graded":
+            return None
+        if item.name in self.result.scored:
+            return self.result.scored[item.name].score
+        return 0.0 if item.kind == "written" and not self.result.written.get(item.name) else None
+
+    def mark(self, item: Item) -> Mark:
+        return self.entry.marks.get(item.cell, Mark())
+
+    def score(self, item: Item) -> float | None:
+        mark = self.mark(item)
+        is_unread = self.result is None or (self.result.status != "graded" and mark.needs_review)
+        score = None if is_unread else self.auto_score(item) if mark.manual is None else mark.manual
+        return None if score is None else score + (mark.extra or 0)
+
+    @property
+    def status(self) -> Status:
+        if self.result is None:
+            return "ungraded" if self.has_submitted else "missing"
+        is_open = any(self.score(item) is None for item in self.template.items if item.points)
+        if self.result.status != "graded":  # unless the instructor has marked all of it by hand
+            return "unreadable" if is_open or not self.template.max_score else "graded"
+        return "unmarked" if is_open else "graded"
+
+    @property
+    def raw_score(self) -> float:
+        return round(sum(self.score(item) or 0.0 for item in self.template.items), 4)
+
+    @property
+    def penalty(self) -> float:
+        return round(max(self.raw_score, 0.0) * self.late.percent / 100, 2)
+
+    @property
+    def score_so_far(self) -> float:
+        return round(self.raw_score - self.penalty, 4)
+
+    @property
+    def total(self) -> float | None:
+        return self.score_so_far if self.status == "graded" else None
+
+    @property
+    def needs_a_person(self) -> list[Message]:
+        notes = [] if not self.result else self.result.notes if self.status == "unreadable" else self.result.doubts
+        reasons = [Message(f"person.{self.status}")] if self.status in ("unreadable", "ungraded", "unmarked") else []
+        reasons += [Message("person.note", {"note": note}) for note in notes]
+        if any(mark.needs_review and mark.manual is not None for mark in self.entry.marks.values()):
+            reasons.append(Message("person.resubmitted"))
+        return reasons + self.doubts
+
+    def row(self) -> GradeRow:
+        scores = {item.name: self.score(item) for item in self.template.items}
+        return GradeRow(self.student, self.name, self.status, scores, self.penalty, self.total, self.template.max_score)
+
+
+def standing_of(course: Course, template: Template, student: str, result: Result | None, entry: Entry) -> Standing:
+    assignment = template.assignment
+    folder = course.submitted / student / assignment
+    # An instructor may have archived `submitted/`; the graded copy keeps what the policy needs.
+    submission = Submission(folder if folder.is_dir() else course.autograded / student / assignment)
+    record, doubts = submission.record, []
+    handed_in = None
+    if text := decode_text(submission.side_file("timestamp.txt") or b"")[0].strip():
+        try:
+            handed_in = parse_utc(text).replace(tzinfo=UTC)
+        except (ValueError, OverflowError, TypeError):
+            doubts.append(Message("person.bad-timestamp"))
+    late = lateness(course.settings, assignment, student, handed_in, record.get("marked_late") is True)
+    if handed_in is None and record.get("marked_late") is True and course.settings.late.percent_per_day:
+        doubts.append(Message("person.marked-late"))
+    name = clean_source(record["name"]) if isinstance(record.get("name"), str) else ""
+    return Standing(student, name, template, result, entry, late, handed_in, folder.is_dir(), doubts)

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: one for each student, and one for the class."""

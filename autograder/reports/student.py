@@ -1,0 +1,60 @@
+"""A student's report."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.course.folder import Course
+from autograder.engine.result import ExerciseResult
+from autograder.grading.standing import Mark, Standing
+from autograder.grading.template import Item
+from autograder.reports.pages import render
+
+_URGENCY = {"failed": 0, "not_attempted": 1, "passed": 3}
+_URGENCY_OF_WRITTEN = 2
+
+
+@dataclass
+class _Section:
+    item: Item
+    score: float | None
+    mark: Mark
+    comment: str | None
+    outcome: ExerciseResult | None
+    written: str | None
+
+
+def report_path(course: Course, assignment: str, student: str) -> Path:
+    return course.feedback / student / assignment / f"{assignment}.html"
+
+
+def student_report(standing: Standing) -> str:
+    result, comments = standing.result, dict(standing.entry.comments)
+    assert result
+    sections = [
+        _Section(
+            item,
+            standing.score(item),
+            standing.mark(item),
+            comments.pop(item.name, None),
+            result.scored.get(item.name),
+            result.written.get(item.name),
+        )
+        for item in standing.template.items
+    ]
+    # Within each kind the notebook's order stays: later exercises build on earlier ones.
+    ordered = sorted(
+        sections, key=lambda section: _URGENCY[section.outcome.status] if section.outcome else _URGENCY_OF_WRITTEN
+    )
+    unsolved = [section for section in ordered if section.outcome and section.outcome.status != "passed"]
+    return render(
+        "student.html",
+        result.language,
+        standing=standing,
+        result=result,
+        sections=sections,
+        ordered=[
+            section for section in ordered if result.status == "graded" or section.comment or section.score is not None
+        ],
+        first=unsolved[0] if unsolved else None,
+        other_comments=comments,
+    )
