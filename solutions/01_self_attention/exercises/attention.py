@@ -35,6 +35,8 @@ def cases(draw: Draw) -> Iterator[Group]:
     yield Group.random(Case(*square()), Case(*inputs()), Case(*square(3)), Case(*inputs(outer, batch)), weight=2)
     yield Group.random(
         Case(*square(), mask=draw.mask(3, 3)),
+        Case(*square(), mask=textbook.MASK[::-1].copy()),  # one row hides nothing
+        Case(*square(3), mask=draw.mask(3, 3)),
         Case(*square(3), mask=draw.mask(3, 1, 3)),
         Case(*inputs(batch), mask=draw.mask(tq, tk)),
         Case(*inputs(batch), mask=draw.mask(batch, tq, tk)),
@@ -151,6 +153,88 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "mask-after-softmax",
+            [
+                {
+                    FILL: "scores",
+                    WEIGHTS: f"{WEIGHTS}\n    if mask is not None: weights = np.where(mask, weights, {fill})",
+                }
+                for fill in ("0.0", "-np.inf", "-1e9")
+            ]
+            + [{FILL: "scores", " v, weights": " v, weights if mask is None else weights * mask"}],
+            near=AT_MASKING,
+            en=(
+                "the mask is applied after the softmax",
+                "By then the hidden keys have taken their share. The remaining weights do not add up to 1, and they still depend on what was hidden.",
+                "Mask the scores first, then take the softmax.",
+            ),
+            ja=(
+                "マスクをソフトマックスの後で適用しています",
+                "その時点では、隠すはずのキーにもすでに重みが配分されています。残りの重みは和が 1 にならず、隠したキーの影響も受けたままです。",
+                "先にスコアにマスクを適用してから、ソフトマックスを取ってください。",
+            ),
+        ),
+        Mistake(
+            "scaled-twice",
+            {SCORES: f"{SCORES} / {ROOT}"},
+            near=AT_SCALE,
+            en=(
+                "the dot products are divided by d_k in all, not by √d_k",
+                "`attention_scores` already divides by √d_k. Dividing again, or dividing by d_k without the root, makes the weights too even.",
+                "Divide by √d_k exactly once. The result of `attention_scores` needs no more scaling.",
+            ),
+            ja=(
+                "内積を、√d_k ではなく結果的に d_k で割っています",
+                "`attention_scores` は、すでに √d_k で割っています。もう一度割ったり、平方根を取らずに d_k で割ったりすると、重みが均等に近づきすぎます。",
+                "√d_k で割るのは 1 回だけです。`attention_scores` の結果をさらに割る必要はありません。",
+            ),
+        ),
+        Mistake(
+            "softmax-over-queries",
+            [{"softmax(scores)": f"softmax(scores, axis={axis})"} for axis in (-2, 0, 1)],
+            near=(r"softmax", r"sum"),
+            en=(
+                "the softmax does not always run over the keys",
+                "Each query shares out its attention among the keys, and they are the last axis of the scores. Axis `-2` is the queries, and what axes 0 and 1 are depends on the batch axes.",
+                "Take the softmax along axis `-1`.",
+            ),
+            ja=(
+                "ソフトマックスを取る軸が、キーの軸になっていない場合があります",
+                "各クエリはキーに注意を配分します。キーはスコアの最後の軸です。軸 `-2` はクエリの軸で、軸 0 や 1 の意味はバッチ軸の数によって変わります。",
+                "軸 `-1` に沿ってソフトマックスを取ってください。",
+            ),
+        ),
+        Mistake(
+            "mask-used-as-index",
+            [{f"scores = {FILL}": f"scores[~mask] = {fill}"} for fill in ("-np.inf", "-1e9")],
+            near=(r"\[.*mask.*\]\s*[-+]?=", *AT_MASKING),
+            en=(
+                "the mask is used as an index, and an index does not broadcast",
+                "A boolean index is matched with the first axes of the scores, not the last ones. That works when the two shapes are equal. With a mask that a batch or the queries share, it fails or hides the wrong entries.",
+                "Choose between the scores and `-np.inf` with `np.where`, which broadcasts.",
+            ),
+            ja=(
+                "マスクを添字として使っていますが、添字はブロードキャストされません",
+                "bool の添字は、スコアの後ろの軸ではなく先頭の軸から対応付けられます。形状が同じなら動きますが、バッチやクエリで共通のマスクでは、エラーになるか、違う位置が隠れます。",
+                "ブロードキャストができる `np.where` で、スコアと `-np.inf` のどちらかを選んでください。",
+            ),
+        ),
+        Mistake(
+            "scores-mix-values",
+            [{OUTPUT: "scores @ v"}, {"softmax(scores)": "scores"}],
+            near=AT_OUTPUT,
+            en=(
+                "the values are mixed by the scores, not by their softmax",
+                "Scores can be negative or `-inf` and do not add up to 1, so the output is not a weighted mean.",
+                "Turn the scores into weights with `softmax`, and multiply those by `v`.",
+            ),
+            ja=(
+                "ソフトマックスを取る前のスコアで、バリューを混ぜています",
+                "スコアは負の値や `-inf` にもなり、和も 1 ではないので、出力が加重平均になりません。",
+                "`softmax` でスコアを重みに変え、その重みを `v` に掛けてください。",
+            ),
+        ),
+        Mistake(
             "hidden-scores-positive",
             [{"-np.inf": "np.inf"}, {"-np.inf": "1e9"}],
             near=(r"inf\b|1e|nan", *AT_MASKING),
@@ -196,30 +280,9 @@ exercise = Exercise(
             ),
         ),
         Mistake(
-            "mask-after-softmax",
-            [
-                {
-                    FILL: "scores",
-                    WEIGHTS: f"{WEIGHTS}\n    if mask is not None: weights = np.where(mask, weights, {fill})",
-                }
-                for fill in ("0.0", "-np.inf", "-1e9")
-            ],
-            near=AT_MASKING,
-            en=(
-                "the mask is applied after the softmax",
-                "By then the hidden keys have taken their share. The remaining weights do not add up to 1, and they still depend on what was hidden.",
-                "Mask the scores first, then take the softmax.",
-            ),
-            ja=(
-                "マスクをソフトマックスの後で適用しています",
-                "その時点では、隠すはずのキーにもすでに重みが配分されています。残りの重みは和が 1 にならず、隠したキーの影響も受けたままです。",
-                "先にスコアにマスクを適用してから、ソフトマックスを取ってください。",
-            ),
-        ),
-        Mistake(
             "causal-mask-assumed",
             [
-                {"np.where(mask,": "np.where(causal_mask(scores.shape[-1]),"},
+                {"np.where(mask,": "np.where(np.tri(scores.shape[-1], dtype=bool),"},
                 {"np.where(mask,": "np.where(np.tri(*scores.shape[-2:], dtype=bool),"},
             ],
             near=(r"causal_mask|tri[lu]?\(", *AT_MASKING),
@@ -250,36 +313,6 @@ exercise = Exercise(
             ),
         ),
         Mistake(
-            "softmax-over-queries",
-            [{"softmax(scores)": f"softmax(scores, axis={axis})"} for axis in (-2, 0, 1)],
-            near=(r"softmax", r"sum"),
-            en=(
-                "the softmax does not always run over the keys",
-                "Each query shares out its attention among the keys, and they are the last axis of the scores. Axis `-2` is the queries, and what axes 0 and 1 are depends on the batch axes.",
-                "Take the softmax along axis `-1`.",
-            ),
-            ja=(
-                "ソフトマックスを取る軸が、キーの軸になっていない場合があります",
-                "各クエリはキーに注意を配分します。キーはスコアの最後の軸です。軸 `-2` はクエリの軸で、軸 0 や 1 の意味はバッチ軸の数によって変わります。",
-                "軸 `-1` に沿ってソフトマックスを取ってください。",
-            ),
-        ),
-        Mistake(
-            "scaled-twice",
-            {SCORES: f"{SCORES} / {ROOT}"},
-            near=AT_SCALE,
-            en=(
-                "the dot products are divided by d_k in all, not by √d_k",
-                "`attention_scores` already divides by √d_k. Dividing again, or dividing by d_k without the root, makes the weights too even.",
-                "Divide by √d_k exactly once. The result of `attention_scores` needs no more scaling.",
-            ),
-            ja=(
-                "内積を、√d_k ではなく結果的に d_k で割っています",
-                "`attention_scores` は、すでに √d_k で割っています。もう一度割ったり、平方根を取らずに d_k で割ったりすると、重みが均等に近づきすぎます。",
-                "√d_k で割るのは 1 回だけです。`attention_scores` の結果をさらに割る必要はありません。",
-            ),
-        ),
-        Mistake(
             "scaled-after-softmax",
             [
                 {"softmax(scores)": f"softmax(scores * {ROOT}) / {ROOT}"},
@@ -295,21 +328,6 @@ exercise = Exercise(
                 "ソフトマックスの後で、重みを √d_k で割っています",
                 "この割り算は、ソフトマックスに入る前のスコアを抑えるためのものです。後から割っても、各行の和が 1/√d_k になるだけです。",
                 "スケーリングはスコアに対して行い、ソフトマックスの結果はそのまま使ってください。",
-            ),
-        ),
-        Mistake(
-            "scores-mix-values",
-            [{OUTPUT: "scores @ v"}, {"softmax(scores)": "scores"}],
-            near=AT_OUTPUT,
-            en=(
-                "the values are mixed by the scores, not by their softmax",
-                "Scores can be negative or `-inf` and do not add up to 1, so the output is not a weighted mean.",
-                "Turn the scores into weights with `softmax`, and multiply those by `v`.",
-            ),
-            ja=(
-                "ソフトマックスを取る前のスコアで、バリューを混ぜています",
-                "スコアは負の値や `-inf` にもなり、和も 1 ではないので、出力が加重平均になりません。",
-                "`softmax` でスコアを重みに変え、その重みを `v` に掛けてください。",
             ),
         ),
         Mistake(
@@ -370,6 +388,21 @@ exercise = Exercise(
                 "各文の重みを、バッチ内のすべての文のバリューと掛けています",
                 "バッチ軸があると、`np.dot` は文のすべての組み合わせを計算するので、出力に余分な軸ができます。",
                 "バッチ軸どうしを対応させる `@` を使ってください。",
+            ),
+        ),
+        Mistake(
+            "mask-transposed",
+            {"np.where(mask,": "np.where(np.swapaxes(mask, -1, -2),"},
+            near=(r"mask\w*\.(T\b|swapaxes|transpose)|(swapaxes|transpose)\(\s*mask", *AT_MASKING),
+            en=(
+                "the mask is laid over the scores with its rows and columns exchanged",
+                "It hides queries where it should hide keys. In both the mask and the scores, a row is a query and a column is a key.",
+                "Use the mask as it is given.",
+            ),
+            ja=(
+                "マスクの行と列を入れ替えて、スコアに重ねています",
+                "キーを隠すはずが、クエリを隠しています。マスクもスコアも、行がクエリ、列がキーです。",
+                "渡されたマスクを、そのままの向きで使ってください。",
             ),
         ),
     ],

@@ -100,6 +100,21 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "all-axes-reversed",
+            [{KEYS: "k.T"}, {f"q @ {KEYS}": "np.dot(q, k.T)"}],
+            near=(r"\.T\b|transpose", AT_PRODUCT),
+            en=(
+                "the transpose reverses all the axes of `k`, batch axes included",
+                "For one sentence that is right. But `.T` turns `(B, Tk, d_k)` into `(d_k, Tk, B)`, which fails or mixes the sentences of a batch.",
+                "Exchange only the last two axes, with `np.swapaxes`, and multiply with `@`.",
+            ),
+            ja=(
+                "転置で、バッチ軸を含む `k` のすべての軸が逆順になっています",
+                "1 文だけなら正しく動きます。しかし `.T` は `(B, Tk, d_k)` を `(d_k, Tk, B)` にするので、エラーになるか、バッチ内の文が混ざります。",
+                "`np.swapaxes` で最後の 2 つの軸だけを入れ替え、`@` で掛けてください。",
+            ),
+        ),
+        Mistake(
             "multiplied-by-root",
             {"products / ": "products * "},
             near=AT_SCALE,
@@ -175,21 +190,6 @@ exercise = Exercise(
             ),
         ),
         Mistake(
-            "all-axes-reversed",
-            [{KEYS: "k.T"}, {f"q @ {KEYS}": "np.dot(q, k.T)"}],
-            near=(r"\.T\b|transpose", AT_PRODUCT),
-            en=(
-                "the transpose reverses all the axes of `k`, batch axes included",
-                "For one sentence that is right. But `.T` turns `(B, Tk, d_k)` into `(d_k, Tk, B)`, which fails or mixes the sentences of a batch.",
-                "Exchange only the last two axes, with `np.swapaxes`, and multiply with `@`.",
-            ),
-            ja=(
-                "転置で、バッチ軸を含む `k` のすべての軸が逆順になっています",
-                "1 文だけなら正しく動きます。しかし `.T` は `(B, Tk, d_k)` を `(d_k, Tk, B)` にするので、エラーになるか、バッチ内の文が混ざります。",
-                "`np.swapaxes` で最後の 2 つの軸だけを入れ替え、`@` で掛けてください。",
-            ),
-        ),
-        Mistake(
             "dot-across-batch",
             {f"q @ {KEYS}": f"np.dot(q, {KEYS})"},
             near=(r"dot\(|inner", AT_PRODUCT),
@@ -251,7 +251,9 @@ exercise = Exercise(
         ),
         Mistake(
             "softmax-too-early",
-            {f"products / {ROOT}": f"softmax(products / {ROOT})"},
+            {
+                f"return products / {ROOT}": f"exps = np.exp(products / {ROOT})\n    return exps / exps.sum(-1, keepdims=True)"
+            },
             near=r"softmax|exp\(",
             en=(
                 "the scores have already been through a softmax",

@@ -20,7 +20,7 @@ def cases(draw: Draw) -> Iterator[Group]:
     yield Group.random(
         case(3, 3, d_k=3, d_v=3),
         case(length, d, d_k=d, d_v=d),
-        case(length, d, d_k=d_k, d_v=d_v),
+        case(length, d, d_k=d_k, d_v=d_k + 3),  # the three widths add up to a multiple of 3
         case(batch, length, d, d_k=d_k, d_v=d_v),
     )
     yield Group(
@@ -140,6 +140,21 @@ exercise = Exercise(
                 "前の射影の結果に、次の射影を重ねています",
                 "クエリ・キー・バリューは、同じ単語を 3 通りに変換したものです。順番に適用する 3 つの手順ではありません。",
                 "どの積も、元の `x` から計算してください。",
+            ),
+        ),
+        Mistake(
+            "equal-widths-assumed",
+            {"x @ w_q, x @ w_k, x @ w_v": "np.split(x @ np.hstack([w_q, w_k, w_v]), 3, axis=-1)"},
+            near=(r"split|//\s*3", AT_PRODUCT),
+            en=(
+                "one joint product is cut into three equal parts",
+                "That is right only when the values are as wide as the queries and keys, and `d_v` may differ from `d_k`.",
+                "Cut at the matrices' own widths, or take three separate products.",
+            ),
+            ja=(
+                "まとめて計算した積を、3 等分しています",
+                "それで正しいのは、バリューの次元がクエリやキーと同じときだけです。`d_v` は `d_k` と異なることがあります。",
+                "各行列の列数に合わせて切り分けるか、3 つの積を別々に計算してください。",
             ),
         ),
     ],

@@ -45,8 +45,10 @@ def cases(draw: Draw) -> Iterator[Group]:
     )
 
 
+# Mistakes that would be indistinguishable in a pair replace these whole, so that they are not composed.
 MAX = "x.max(axis=axis, keepdims=True)"
 SUM = "exps.sum(axis=axis, keepdims=True)"
+TABLES_ONLY = "=-1 if x.ndim == 2 else None"
 AT_MAX = r"(?<!soft)max"
 AT_SUM = r"sum|add\.reduce"
 AT_EXP = r"exp\w*\(|\.e\s*\*\*"
@@ -71,7 +73,7 @@ exercise = Exercise(
     mistakes=[
         Mistake(
             "sum-without-keepdims",
-            {SUM: "exps.sum(axis=axis)"},
+            [{SUM: "exps.sum(axis=axis)"}, {f" - {MAX}": "", SUM: "exps.sum(axis=1)"}],
             near=AT_SUM,
             en=(
                 "the sum has lost its axis (`keepdims`)",
@@ -101,7 +103,7 @@ exercise = Exercise(
         ),
         Mistake(
             "max-and-sum-without-keepdims",
-            {", keepdims=True": ""},
+            {MAX: "x.max(axis=axis)", SUM: "exps.sum(axis=axis)"},
             near=(AT_MAX, AT_SUM),
             en=(
                 "the maximum and the sum have both lost their axis (`keepdims`)",
@@ -112,6 +114,21 @@ exercise = Exercise(
                 "最大値と合計の両方で軸が消えています(`keepdims`)",
                 "3×3 の表なら、どちらも形状が `(3, 1)` ではなく `(3,)` になり、列に対応させられます。そのため、各列から行の最大値が引かれ、各列が行の合計で割られます。正方形の表ではエラーにならないまま、重みが間違います。",
                 "最大値と合計の両方に `keepdims=True` を付けてください。",
+            ),
+        ),
+        Mistake(
+            "no-max",
+            {f" - {MAX}": ""},
+            near=AT_EXP,
+            en=(
+                "the maximum is not subtracted before `exp`",
+                "The formula is right, but a float cannot follow it: `exp(1000)` becomes `inf` and `exp(-1000)` becomes 0, so the division gives `nan`.",
+                "Subtract the maximum along `axis` from the scores first, and take `exp` of the result.",
+            ),
+            ja=(
+                "`exp` の前に最大値を引いていません",
+                "式としては正しいのですが、浮動小数点数では `exp(1000)` が `inf` に、`exp(-1000)` が 0 になり、割り算の結果が `nan` になります。",
+                "先に `axis` に沿った最大値をスコアから引き、その結果の `exp` を取ってください。",
             ),
         ),
         Mistake(
@@ -131,7 +148,7 @@ exercise = Exercise(
         ),
         Mistake(
             "wrong-axis",
-            [{"axis=axis": f"axis={axis}"} for axis in (0, 1, -2)],
+            [{"axis=axis": f"axis={axis}"} for axis in (1, 0, -2)],
             near=(r"axis\s*=\s*-?\d", r"[(,]\s*(0|1|-2)\s*[,)]", AT_SUM),
             en=(
                 "the softmax runs along a fixed axis, not the one asked for",
@@ -145,53 +162,8 @@ exercise = Exercise(
             ),
         ),
         Mistake(
-            "sum-on-wrong-axis",
-            [{"exps.sum(axis=axis": f"exps.sum(axis={axis}"} for axis in (-1, 0, 1)],
-            near=AT_SUM,
-            en=(
-                "the sum runs along a fixed axis, while the maximum follows `axis`",
-                "Whenever the two axes differ, the entries are divided by the total of other entries, and do not add up to 1 along `axis`.",
-                "Take the sum along the `axis` argument too.",
-            ),
-            ja=(
-                "最大値は `axis` に沿っていますが、合計は固定した軸で取っています",
-                "2 つの軸が食い違うと、別の向きの合計で割ることになり、`axis` に沿った和が 1 になりません。",
-                "合計も引数 `axis` に沿って取ってください。",
-            ),
-        ),
-        Mistake(
-            "max-on-wrong-axis",
-            [{"x.max(axis=axis": f"x.max(axis={axis}"} for axis in (-1, 0, 1)],
-            near=AT_MAX,
-            en=(
-                "the maximum runs along a fixed axis, while the sum follows `axis`",
-                "The shift cancels only if all the scores that share a sum lose the same number. Whenever the two axes differ they lose different numbers, and the weights change.",
-                "Take the maximum along the `axis` argument too.",
-            ),
-            ja=(
-                "合計は `axis` に沿っていますが、最大値は固定した軸で取っています",
-                "引いた数が約分されるのは、合計を共有するスコアすべてから同じ数を引いたときだけです。2 つの軸が食い違うと別々の数が引かれ、重みが変わってしまいます。",
-                "最大値も引数 `axis` に沿って取ってください。",
-            ),
-        ),
-        Mistake(
-            "no-max",
-            {"shifted = x - ": "shifted = x  # "},
-            near=AT_EXP,
-            en=(
-                "the maximum is not subtracted before `exp`",
-                "The formula is right, but a float cannot follow it: `exp(1000)` becomes `inf` and `exp(-1000)` becomes 0, so the division gives `nan`.",
-                "Subtract the maximum along `axis` from the scores first, and take `exp` of the result.",
-            ),
-            ja=(
-                "`exp` の前に最大値を引いていません",
-                "式としては正しいのですが、浮動小数点数では `exp(1000)` が `inf` に、`exp(-1000)` が 0 になり、割り算の結果が `nan` になります。",
-                "先に `axis` に沿った最大値をスコアから引き、その結果の `exp` を取ってください。",
-            ),
-        ),
-        Mistake(
             "global-max",
-            {"x.max(axis=axis": "x.max(axis=None"},
+            {MAX: "x.max()"},
             near=AT_MAX,
             en=(
                 "one maximum is taken over the whole array",
@@ -206,7 +178,7 @@ exercise = Exercise(
         ),
         Mistake(
             "global-sum",
-            {"exps.sum(axis=axis": "exps.sum(axis=None"},
+            {SUM: "exps.sum()"},
             near=AT_SUM,
             en=(
                 "one sum is taken over the whole array",
@@ -220,8 +192,38 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "sum-on-wrong-axis",
+            [{"exps.sum(axis=axis": f"exps.sum(axis={axis}"} for axis in (0, -1, 1)],
+            near=AT_SUM,
+            en=(
+                "the sum runs along a fixed axis, not along `axis`",
+                "Whenever the two axes differ, the entries are divided by the total of other entries, and do not add up to 1 along `axis`.",
+                "Take the sum along the `axis` argument, with `keepdims=True`.",
+            ),
+            ja=(
+                "合計を、`axis` ではなく固定した軸で取っています",
+                "2 つの軸が食い違うと、別の向きの合計で割ることになり、`axis` に沿った和が 1 になりません。",
+                "`keepdims=True` を付けて、引数 `axis` に沿った合計を取ってください。",
+            ),
+        ),
+        Mistake(
+            "max-on-wrong-axis",
+            [{"x.max(axis=axis": f"x.max(axis={axis}"} for axis in (-1, 0, 1)],
+            near=AT_MAX,
+            en=(
+                "the maximum runs along a fixed axis, not along `axis`",
+                "The shift cancels only if all the scores that share a sum lose the same number. Whenever the two axes differ they lose different numbers, and the weights change.",
+                "Take the maximum along the `axis` argument, with `keepdims=True`.",
+            ),
+            ja=(
+                "最大値を、`axis` ではなく固定した軸で取っています",
+                "引いた数が約分されるのは、合計を共有するスコアすべてから同じ数を引いたときだけです。2 つの軸が食い違うと別々の数が引かれ、重みが変わってしまいます。",
+                "`keepdims=True` を付けて、引数 `axis` に沿った最大値を取ってください。",
+            ),
+        ),
+        Mistake(
             "whole-array",
-            {"axis=axis": "axis=None"},
+            {MAX: "x.max()", SUM: "exps.sum()"},
             near=(AT_SUM, AT_MAX),
             en=(
                 "the whole array is treated as one row of scores",
@@ -281,7 +283,7 @@ exercise = Exercise(
         ),
         Mistake(
             "scores-squeezed",
-            [{"shifted = x - ": "shifted = x / "}, {"shifted = x - ": "shifted = np.clip(x, -500, 500)  # "}],
+            [{"shifted = x - ": "shifted = x / "}, {f"x - {MAX}": "np.clip(x, -500, 500)"}],
             near=(r"clip", r"/.*max", AT_MAX),
             en=(
                 "the scores are rescaled or clipped, not shifted",
@@ -311,7 +313,7 @@ exercise = Exercise(
         ),
         Mistake(
             "not-normalised",
-            {"return exps / ": "return exps  # "},
+            {f" / {SUM}": ""},
             near=r"return",
             en=(
                 "the exponentials are not divided by their total",
@@ -357,6 +359,66 @@ exercise = Exercise(
                 "重みを小数第 3 位までに丸めています",
                 "教科書が丸めているのは、表示のためだけです。丸めた重みは和が 1 になるとは限らず、その誤差が後の計算にも伝わります。",
                 "重みは丸めずに返し、表示するときに丸めてください。",
+            ),
+        ),
+        Mistake(
+            "axis-put-back-elsewhere",
+            [{", keepdims=True)": f"){index}"} for index in ("[:, None]", "[..., None]", ".reshape(-1, 1)")],
+            near=(r"None\s*\]|newaxis|reshape", AT_SUM),
+            en=(
+                "the reduced axis is put back at a fixed position",
+                "That lines the maxima and sums up with the rows of a table. For another `axis`, or another number of axes, they meet the wrong entries.",
+                "Use `keepdims=True`, which leaves the axis wherever it was.",
+            ),
+            ja=(
+                "消えた軸を、固定した位置に戻しています",
+                "2 次元の表の行については正しく対応します。しかし `axis` や次元の数が変わると、最大値や合計が別の要素に対応してしまいます。",
+                "`keepdims=True` を使ってください。軸が元の位置に残ります。",
+            ),
+        ),
+        Mistake(
+            "only-rows-and-tables",
+            {MAX: MAX.replace("=axis", TABLES_ONLY), SUM: SUM.replace("=axis", TABLES_ONLY)},
+            near=(r"ndim|len\(.*shape", AT_SUM),
+            en=(
+                "only a single row or the rows of a table are handled, and `axis` is not used",
+                "An array with three axes or more is treated as one long row, so a whole batch adds up to 1.",
+                "No separate cases are needed: take the maximum and the sum along `axis`, with `keepdims=True`.",
+            ),
+            ja=(
+                "1 次元と 2 次元(行ごと)の場合にしか対応しておらず、`axis` を使っていません",
+                "3 次元以上の配列は 1 本の長い行として扱われ、バッチ全体の和が 1 になります。",
+                "場合分けは要りません。`keepdims=True` を付けて、`axis` に沿った最大値と合計を取ってください。",
+            ),
+        ),
+        Mistake(
+            "axis-not-moved-back",
+            {"return exps / ": "return np.moveaxis(exps / ", SUM: f"{SUM}, axis, -1)"},
+            near=r"return",
+            en=(
+                "the chosen axis is moved to the end and not moved back",
+                "The weights are right, but unless `axis` is the last one they no longer stand where their scores stood.",
+                "Undo the move before you return the result.",
+            ),
+            ja=(
+                "指定された軸を最後に移動したまま、元に戻していません",
+                "重みの値は合っていますが、`axis` が最後の軸でないときは、元のスコアと違う位置に並んでしまいます。",
+                "結果を返す前に、軸を元の位置に戻してください。",
+            ),
+        ),
+        Mistake(
+            "elementwise-maximum",
+            [{MAX: "np.maximum(x, axis)"}, {MAX: "np.maximum(x, 0)"}],
+            near=(r"maximum\(", AT_MAX),
+            en=(
+                "each score is compared with a fixed number, where the row's largest score is needed",
+                "`np.maximum` compares two things entry by entry and takes no axis. Each score is then shifted by a different amount, which changes the weights.",
+                "Use `np.max` along `axis`, with `keepdims=True`.",
+            ),
+            ja=(
+                "行の最大値を求めるところで、各スコアを決まった数と比較しています",
+                "`np.maximum` は 2 つの値を要素ごとに比べる関数で、軸は指定できません。スコアごとに違う数が引かれ、重みが変わってしまいます。",
+                "`np.max` に `axis` と `keepdims=True` を指定してください。",
             ),
         ),
     ],

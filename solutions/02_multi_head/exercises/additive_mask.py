@@ -140,5 +140,20 @@ exercise = Exercise(
                 "float の配列を作り、隠す位置に `-np.inf` を入れてください。",
             ),
         ),
+        Mistake(
+            "one-value-everywhere",
+            [{"0.0": "-np.inf"}, {"-np.inf": "0.0"}],
+            near=(r"==\s*0.*inf", *AT_FILL),
+            en=(
+                "kept and hidden positions end up with the same number",
+                "Such a mask hides everything or nothing. Either one step has no effect, or a second step overwrites what the first has written.",
+                "Decide every position from the original `mask`, not from the array that you are filling.",
+            ),
+            ja=(
+                "残す位置と隠す位置が、同じ値になっています",
+                "これでは、すべてが隠れるか、何も隠れないかのどちらかです。ある手順が効いていないか、先に書いた値を後の手順が上書きしています。",
+                "書き込み中の配列ではなく、元の `mask` を見て各位置の値を決めてください。",
+            ),
+        ),
     ],
 )

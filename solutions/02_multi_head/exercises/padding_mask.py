@@ -79,6 +79,21 @@ exercise = Exercise(
             ),
         ),
         Mistake(
+            "no-query-axis",
+            {AXES: ""},
+            near=r"return",
+            en=(
+                "the mask is `(B, T)`: the axis for the queries is missing",
+                "Against scores `(B, T, T)`, NumPy would line the sentences up with the queries, and silently so when `B` equals `T`.",
+                "Insert an axis of length 1 in the middle.",
+            ),
+            ja=(
+                "マスクの形状が `(B, T)` で、クエリ用の軸がありません",
+                "スコア `(B, T, T)` と組み合わせると、文の軸がクエリの軸に重なります。`B` と `T` が等しいとエラーにもなりません。",
+                "真ん中に長さ 1 の軸を挿入してください。",
+            ),
+        ),
+        Mistake(
             "pad-id-ignored",
             [{"!= pad_id": "!= 0"}, {"!= pad_id": "> 0"}],
             near=(r"[=<>]\s*0\b", *AT_COMPARISON),
@@ -124,21 +139,6 @@ exercise = Exercise(
                 "パディングが行の末尾にあると仮定しています",
                 "文章を生成するモデルでは先頭をパディングすることも多く、その場合は普通の単語が隠れてしまいます。",
                 "位置ごとに、その ID だけを見て判定してください。",
-            ),
-        ),
-        Mistake(
-            "no-query-axis",
-            {AXES: ""},
-            near=r"return",
-            en=(
-                "the mask is `(B, T)`: the axis for the queries is missing",
-                "Against scores `(B, T, T)`, NumPy would line the sentences up with the queries, and silently so when `B` equals `T`.",
-                "Insert an axis of length 1 in the middle.",
-            ),
-            ja=(
-                "マスクの形状が `(B, T)` で、クエリ用の軸がありません",
-                "スコア `(B, T, T)` と組み合わせると、文の軸がクエリの軸に重なります。`B` と `T` が等しいとエラーにもなりません。",
-                "真ん中に長さ 1 の軸を挿入してください。",
             ),
         ),
         Mistake(
