@@ -52,7 +52,7 @@ def _check(path: Path) -> Result:
     try:
         notebook = read_notebook(path)
     except Unreadable as error:
-        language = "ja" if ".ja." in path.name else course.settings.language
+        language: str = "ja" if ".ja." in path.name else course.settings.language
         return Result("", path.name.partition(".")[0], "unreadable", [error.reason.text(language)], language=language)
     name, exam = _exam_for(notebook, path, course)
     cells, notes = mend(notebook, exam.exercises)

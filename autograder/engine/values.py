@@ -33,7 +33,7 @@ def encode(value: Any, max_bytes: float = float("inf")) -> Any:
         if left < 0:
             raise TooLarge
         if isinstance(item, np.generic):
-            item = item.item() if item.dtype.kind != "f" else float(item)  # type: ignore[arg-type]
+            item = item.item() if item.dtype.kind != "f" else float(item)
         if type(item) is complex and item.imag == 0:
             item = item.real
         if item is None or type(item) in (bool, float, str) or (type(item) is int and abs(item) < 2**63):

@@ -34,6 +34,8 @@ class Book:
         self.course, self.template = course, make_template(course, name)
         self._gradebook = open_gradebook(directory or course_directory(course))
         self._session = self._gradebook.db
+        self._notebook_id: str | None = None
+        self._assignment_id: str | None = None
         self._find_cells()
 
     def __enter__(self) -> "Book":

@@ -33,8 +33,8 @@ class _KitExporter(Exporter):
     """nbgrader makes its exporter after it has listed the work, and before it begins."""
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.converter: Any = self.parent
+        super().__init__(**kwargs)  # type: ignore[no-untyped-call]
+        self.converter: Any = kwargs["parent"]
         self.course = Course(Path(self.converter.coursedir.root))
         self.open = ExitStack()
         weakref.finalize(self, self.open.close)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache, partial
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -61,5 +61,7 @@ _ENVIRONMENT.globals |= {"shared_style": Markup(html.STYLE), "marks": html.STATU
 
 
 def render(name: str, language: str, **values: Any) -> str:
-    page = _ENVIRONMENT.get_template(name).render(language=language, say=partial(say, language=language), **values)
+    page = _ENVIRONMENT.get_template(name).render(
+        language=language, say=lambda key, **facts: say(key, language, **facts), **values
+    )
     return page.encode(errors="replace").decode()  # a file name may not be valid Unicode

@@ -28,11 +28,11 @@ class Clue:
     """False where the student's own run would say as much, so that even a course that gives only hints says it."""
 
 
-def cause(key: str, place: Place | None, *, is_secret: bool = True, **facts: object) -> Clue:
+def cause(key: str, place: Place | None, /, *, is_secret: bool = True, **facts: object) -> Clue:
     return Clue("cause", key, place, Message(key, facts), is_secret=is_secret)
 
 
-def symptom(key: str, place: Place | None = None, **facts: object) -> Clue:
+def symptom(key: str, place: Place | None = None, /, **facts: object) -> Clue:
     return Clue("symptom", key, place, Message(key, facts), is_secret=False)
 
 

@@ -49,7 +49,7 @@ def is_known(key: str) -> bool:
     return key in CATALOGUE
 
 
-def say(key: str, language: str, **facts: Any) -> str:
+def say(key: str, language: str, /, **facts: Any) -> str:
     return Message(key, facts).text(language)
 
 

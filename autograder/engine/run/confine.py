@@ -126,7 +126,7 @@ def _ruleset(scratch: Path, hidden: Sequence[Path]) -> int:
     everything = (1 << _RIGHTS_BY_ABI.get(_landlock_abi(), 16)) - 1
     ruleset = _call("syscall", _LANDLOCK_CREATE, struct.pack("Q", everything), 8, 0)
     packages = [entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages", "lib-dynload")]
-    numpy = Path(str(sys.modules["numpy"].__file__)).parent
+    numpy = str(Path(str(sys.modules["numpy"].__file__)).parent)
     roots = [*_SYSTEM_READABLE.split(), *packages, sysconfig.get_path("stdlib"), f"{sys.base_prefix}/lib", numpy]
     rules = [rule for root in roots for rule in _readable(Path(root).resolve(), hidden)]
     rules += [(scratch, everything & ~1), (Path(os.devnull), (_READ_FILE | _WRITE_FILE | _TRUNCATE) & everything)]
@@ -165,7 +165,7 @@ def _filter() -> bytes:
     def rule(name: str, *conditions: tuple[int, int, int, int], action: int = _SECCOMP_ALLOW) -> None:
         number = library.seccomp_syscall_resolve_name(name.encode())
         if number >= 0:
-            array = (_Condition * len(conditions))(*conditions)
+            array = (_Condition * len(conditions))(*(_Condition(*condition) for condition in conditions))
             if library.seccomp_rule_add_array(context, ctypes.c_uint32(action), number, len(conditions), array):
                 raise OSError(f"libseccomp refused a rule for {name}")
 

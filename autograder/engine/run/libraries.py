@@ -26,6 +26,7 @@ class Placeholder:
     """Survives any operation, but refuses to become numbers."""
 
     __all__: list[str] = []
+    _library: str
 
     def __init__(self, library: str, is_true: bool = True) -> None:
         self.__dict__.update(_library=library, _is_true=is_true)

@@ -24,7 +24,8 @@ _MAX_OPERANDS = 4
 def compile_cell(code: str | ast.Module, cell: int | str) -> CodeType:
     # Annotations are never evaluated: `x: torch.Tensor` changes no value.
     filename = f"<cell {cell}>" if isinstance(cell, int) else f"{_GIVEN}{cell}>"
-    return compile(code, filename, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+    compiled: CodeType = compile(code, filename, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
+    return compiled
 
 
 def cell_of(frame: FrameType) -> int | None:

@@ -28,7 +28,17 @@ _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.IsNot: (ast.Is, ast.NotEq),
 }
 _LARGE = 8  # a formula's 10000 is no candidate for an index or a count
-_MISSING_STEPS = ("np.sqrt(A)", "-A", "A ** 2", "np.exp(A)", "np.log(A)", "1 - A", "1 / A", "np.tanh(A)", "np.mean(A)")
+_MISSING_STEPS: tuple[str, ...] = (
+    "np.sqrt(A)",
+    "-A",
+    "A ** 2",
+    "np.exp(A)",
+    "np.log(A)",
+    "1 - A",
+    "1 / A",
+    "np.tanh(A)",
+    "np.mean(A)",
+)
 _MISSING_STEPS += ("np.sum(A)", "np.abs(A)", "np.maximum(A, 0)", "softmax(A)", "A + 1", "A - 1", "2 * A", "A / 2")
 
 
@@ -142,7 +152,7 @@ def extra_steps(code: Code) -> Iterator[Edit]:
         if isinstance(node, ast.BinOp):
             kept = [node.left, node.right]
         elif isinstance(node, ast.Call):
-            kept = [inner for inner in [receiver(node) or (node.args or [None])[0]] if inner]
+            kept = [inner] if (inner := receiver(node)) else node.args[:1]
         else:
             kept = [node.value] if isinstance(node.ctx, ast.Load) else []
         yield from (replacing("extra-step", slot, inner) for inner in kept if number(inner) is None)
