@@ -23,7 +23,7 @@ FREQUENCY_MISTAKES = [
     Mistake(
         "wrong-base",
         {"10000.0": "{value}"},
-        values=(10, 1000, 100000),
+        values=(1000, 100000, 10),
         near=FREQUENCY_LINE,
         en=(
             "the frequencies are powers of {value}, not of 10000",

@@ -137,21 +137,6 @@ STACK_MISTAKES = [
         ),
     ),
     Mistake(
-        "layers-skipped",
-        [{"in layers:": "in layers[:1]:"}, {"in layers:": "in layers[:-1]:"}, {"in layers:": "in layers[1:]:"}],
-        near=(r"^\s{8,}return", LOOP_LINE, LAYER_LINE),
-        en=(
-            "not all of the layers are run",
-            "The input has to pass through every item of `layers`. A `return` inside the loop, or a range that is too short, leaves some out.",
-            "Loop over the whole list, and return after the loop.",
-        ),
-        ja=(
-            "実行されていない層があります",
-            "入力は `layers` のすべての層を通る必要があります。`return` がループの中にあったり、範囲が短かったりすると、一部の層が抜けます。",
-            "リスト全体をループし、ループの後で結果を返してください。",
-        ),
-    ),
-    Mistake(
         "layers-reversed",
         {"in layers:": "in layers[::-1]:"},
         near=(r"reversed|::-1", LOOP_LINE),

@@ -154,7 +154,7 @@ exercise = Exercise(
         Mistake(
             "positions-from-one",
             {"np.arange(max_len)": "np.arange(1, max_len + 1)"},
-            near=(r"range\(\s*1\s*,", r"pos\w*\s*\+\s*1", r"range\(.*max_len"),
+            near=(r"(range|linspace)\(\s*1(\.0?)?\s*,", r"pos\w*\s*\+\s*1", r"(range|linspace)\(.*max_len"),
             en=(
                 "the positions start at 1",
                 "Every row holds the encoding of the next position. The first row should be position 0, where each angle is 0.",
@@ -169,7 +169,7 @@ exercise = Exercise(
         Mistake(
             "no-outer-product",
             {"[:, None]": ""},
-            near=(r"pos\w*\s*[*/]|\*\s*pos", r"range\(.*max_len"),
+            near=(r"pos\w*\s*[*/]|\*\s*pos", r"(range|linspace)\(.*max_len"),
             en=(
                 "positions and frequencies are paired one to one, not each with each",
                 "Two flat arrays multiply element by element. That fails when their lengths differ, and gives one row of angles for all positions when they are equal.",
@@ -183,16 +183,16 @@ exercise = Exercise(
         ),
         Mistake(
             "exponent-denominator",
-            [{"/ d_model)": "/ max_len)"}, {"/ d_model)": "/ 512)"}],
+            [{"/ d_model)": f"/ {width})"} for width in ("max_len", "512", "(d_model - 1)", "max(d_model - 2, 1)")],
             near=position_waves.FREQUENCY_LINE,
             en=(
                 "the exponent is not divided by `d_model`",
-                "The frequencies should spread from 1 towards 1/10000 across the width that was asked for. Neither the table's length nor a fixed width does that.",
+                "From pair to pair the exponent should move by 2/d_model, and stop one step short of −1. With any other denominator, only the first pair is right.",
                 "Divide 2i by the argument `d_model`.",
             ),
             ja=(
                 "指数の分母が `d_model` になっていません",
-                "周波数は、指定された幅の全体を使って 1 から 1/10000 近くまで下がるはずです。表の長さや固定の幅で割ると、そうなりません。",
+                "指数はペアごとに 2/d_model ずつ変わり、−1 の 1 つ手前で止まるはずです。分母が違うと、最初のペアしか合いません。",
                 "2i は引数の `d_model` で割ってください。",
             ),
         ),

@@ -189,5 +189,38 @@ exercise = Exercise(
                 "ループの範囲とインデントを確かめてください。`d_model // 2` 個のブロックをすべてループの中で書き込み、ループの後で結果を返します。",
             ),
         ),
+        Mistake(
+            "negative-row",
+            [
+                {"k * omega": f"(k if k >= 0 else {rows} + k) * omega"}
+                for rows in ("abs(k) + 1", "abs(k) + 2", 100, 1000)
+            ],
+            near=(r"\[\s*k\s*[\],]", r"positional_encoding"),
+            en=(
+                "a negative `k` picks a row from the end of the table",
+                "In Python a negative index counts from the end, so that row does not hold the angles of the position k. Shifts forwards are right.",
+                "Compute the angles from `k` and the frequencies directly, without a table.",
+            ),
+            ja=(
+                "`k` が負のとき、表の末尾から数えた行を取り出しています",
+                "Python の負の添字は末尾から数えるので、その行は位置 k の角度に対応していません。`k` が正のときは合っています。",
+                "表は使わず、`k` と周波数から角度を直接計算してください。",
+            ),
+        ),
+        Mistake(
+            "integer-matrix",
+            {"(d_model, d_model))": "(d_model, d_model), dtype=int)"},
+            near=(r"\bint\b|int(32|64)|\[\s*0\s*(\]|for)|full\(", r"zeros|array\("),
+            en=(
+                "the sines and cosines are cut off to whole numbers",
+                "An array that was made from ints stores only ints. Everything between −1 and 1 becomes 0, without a warning.",
+                "Start from an array of floats, such as `np.zeros` gives.",
+            ),
+            ja=(
+                "sin と cos の値が整数に切り捨てられています",
+                "整数から作った配列には整数しか入りません。−1 と 1 の間の値は、警告もなくすべて 0 になります。",
+                "`np.zeros` などで、浮動小数点数の配列を用意してください。",
+            ),
+        ),
     ],
 )

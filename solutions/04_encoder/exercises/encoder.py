@@ -97,21 +97,6 @@ exercise = Exercise(
             ),
         ),
         Mistake(
-            "last-weights-only",
-            [{"maps.append(weights)": "maps = [weights]"}, {"maps.append(weights)": "maps = weights"}],
-            near=(r"append", r"return"),
-            en=(
-                "only the last layer's weights are returned",
-                "The second result should be a list with one array for each layer, so that every layer's attention can be inspected.",
-                "Create the list before the loop, and append to it inside the loop.",
-            ),
-            ja=(
-                "最後の層の重みしか返していません",
-                "2 つ目の戻り値は、層ごとに 1 つの配列を並べたリストです。これで、どの層の Attention も調べられるようになります。",
-                "リストはループの前に作り、ループの中で追加してください。",
-            ),
-        ),
-        Mistake(
             "residual-around-layer",
             {
                 "state, weights = ": "change, weights = ",

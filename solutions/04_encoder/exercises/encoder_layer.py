@@ -92,8 +92,8 @@ exercise = Exercise(
         Mistake(
             "causal-mask",
             [
-                {"n_heads, mask)": "n_heads, causal_mask(x.shape[-2]))"},
-                {"n_heads, mask)": "n_heads, causal_mask(x.shape[-2]) if mask is None else mask)"},
+                {"n_heads, mask)": "n_heads, np.tri(x.shape[-2], dtype=bool))"},
+                {"n_heads, mask)": "n_heads, np.tri(x.shape[-2], dtype=bool) if mask is None else mask)"},
             ],
             near=(r"causal|tril", ATTENTION_LINE),
             en=(
@@ -109,32 +109,32 @@ exercise = Exercise(
         ),
         Mistake(
             "no-attention-residual",
-            {"x + attended": "attended"},
+            [{"x + attended": "attended"}, {"x + attended": "2 * attended"}],
             near=FIRST_LINE,
             en=(
                 "the attention has no residual connection",
                 "Its output replaces the words instead of being added to them. Each word becomes an average of the sentence and loses what was its own.",
-                "Add the layer's input to the attention's output before the first norm.",
+                "Keep the attention's output under a name of its own, and add the layer's input to it before the first norm.",
             ),
             ja=(
                 "Attention に残差接続がありません",
                 "Attention の出力を単語に足さず、単語と置き換えています。各単語が文全体の平均のようになり、その単語自身の情報が失われます。",
-                "1 つ目の正規化の前に、Attention の出力に層の入力を足してください。",
+                "Attention の出力は入力とは別の変数に入れ、1 つ目の正規化の前に層の入力を足してください。",
             ),
         ),
         Mistake(
             "no-feed-forward-residual",
-            {"mixed + fed": "fed"},
+            [{"mixed + fed": "fed"}, {"mixed + fed": "2 * fed"}],
             near=SECOND_LINE,
             en=(
                 "the feed-forward network has no residual connection",
                 "Each sublayer only adds a correction to its input. Without the addition, everything has to survive the trip through the network.",
-                "Add the network's input to its output before the second norm.",
+                "Keep the network's output under a name of its own, and add its input to it before the second norm.",
             ),
             ja=(
                 "フィードフォワード層に残差接続がありません",
                 "サブレイヤーは、入力に補正を足すだけのものです。この足し算がないと、すべての情報がネットワークの中を通り抜けなければなりません。",
-                "2 つ目の正規化の前に、フィードフォワード層の出力にその入力を足してください。",
+                "フィードフォワード層の出力は入力とは別の変数に入れ、2 つ目の正規化の前にその入力を足してください。",
             ),
         ),
         Mistake(
@@ -279,21 +279,6 @@ exercise = Exercise(
                 "フィードフォワード層の結果が出力に反映されていません",
                 "Attention は単語の間で情報をやり取りし、2 つ目のサブレイヤーは各単語が集めた情報を加工します。その後半が抜けています。",
                 "フィードフォワード層の出力にその入力を足し、正規化したものを返してください。",
-            ),
-        ),
-        Mistake(
-            "positions-inside",
-            {"    attended, weights =": "    x = x + positional_encoding(*x.shape[-2:])\n    attended, weights ="},
-            near=r"positional_encoding",
-            en=(
-                "the layer adds the positional encoding",
-                "In a stack it would then be added once for every layer. It is added only once, by `encoder`.",
-                "Use `x` as it is given.",
-            ),
-            ja=(
-                "層の中で位置エンコーディングを足しています",
-                "これでは、層を重ねるとその数だけ足されてしまいます。位置エンコーディングは、`encoder` が 1 回だけ足します。",
-                "渡された `x` をそのまま使ってください。",
             ),
         ),
         Mistake(

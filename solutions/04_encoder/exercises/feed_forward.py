@@ -43,9 +43,9 @@ def cases(draw: Draw) -> Iterator[Group]:
 
 RELU = "np.maximum(hidden, 0)"
 OUTPUT = 'active @ params["w2"] + params["b2"]'
-RELU_LINE = (r"maximum|minimum|relu|clip|where|max\(|[<>]=?\s*0", r"(@|dot|matmul|einsum).*w_?1", r"w_?1")
+RELU_LINE = (r"maximum|minimum|clip|where|max\(|[<>]=?\s*0", r"relu", r"(@|dot|matmul|einsum).*w_?1", r"w_?1")
 FIRST_LINE = (r"(@|dot|matmul|einsum).*w_?1", r"w_?1")
-SECOND_LINE = (r"(@|dot|matmul|einsum).*w_?2", r"return")
+SECOND_LINE = r"(@|dot|matmul|einsum).*w_?2"
 
 exercise = Exercise(
     cases,
@@ -83,7 +83,7 @@ exercise = Exercise(
         Mistake(
             "relu-on-output",
             [{OUTPUT: f"np.maximum({OUTPUT}, 0)"}, {RELU: "hidden", OUTPUT: f"np.maximum({OUTPUT}, 0)"}],
-            near=(r"(maximum|relu).*w_?2", r"return.*(maximum|relu)", *SECOND_LINE),
+            near=(r"(maximum|relu).*w_?2", r"(maximum|relu)\(.*\b(out\w*|y|[ahz]2)\b", SECOND_LINE, r"maximum|relu"),
             en=(
                 "ReLU is applied after the second layer",
                 "The output is a correction that is added to the word's vector. If it cannot be negative, the layer can only ever raise a value.",
@@ -115,7 +115,7 @@ exercise = Exercise(
         ),
         Mistake(
             "bias-missing",
-            [{' + params["b1"]': ""}, {' + params["b2"]': ""}, {' + params["b1"]': "", ' + params["b2"]': ""}],
+            [{' + params["b2"]': ""}, {' + params["b1"]': ""}, {' + params["b1"]': "", ' + params["b2"]': ""}],
             near=(r"^(?!.*b_?1).*(@|dot|matmul).*w_?1", r"^(?!.*b_?2).*(@|dot|matmul).*w_?2", r"return"),
             en=(
                 "a bias is not added",

@@ -42,6 +42,7 @@ def cases(draw: Draw) -> Iterator[Group]:
 
 LOG_SUM = "np.log(np.exp(shifted).sum(axis=-1, keepdims=True))"
 LOG_PROBS = f"shifted - {LOG_SUM}"
+PROBS = "np.exp(shifted) / np.exp(shifted).sum(axis=-1, keepdims=True)"
 MAX = "logits.max(axis=-1, keepdims=True)"
 LOG_LINE = (r"log(2|10)?\(", r"return")
 MEAN_LINE = (r"mean|average", r"return.*(sum|/)", r"return")
@@ -67,7 +68,7 @@ exercise = Exercise(
     mistakes=[
         Mistake(
             "log-of-softmax",
-            {LOG_PROBS: "np.log(softmax(logits))"},
+            {LOG_PROBS: f"np.log({PROBS})"},
             near=LOG_LINE,
             en=(
                 "the logarithm is taken of a probability that can round to 0",
@@ -83,8 +84,9 @@ exercise = Exercise(
         Mistake(
             "probability-floored",
             [
-                {LOG_PROBS: f"np.log(softmax(logits) + {floor})"}
-                for floor in ("1e-6", "1e-7", "1e-8", "1e-9", "1e-10", "1e-12", "1e-15", "1e-300")
+                {LOG_PROBS: f"np.log({floored})"}
+                for floor in ("1e-7", "1e-6", "1e-8", "1e-9", "1e-10", "1e-12", "1e-15", "1e-300")
+                for floored in (f"{PROBS} + {floor}", f"np.maximum({PROBS}, {floor})")
             ],
             near=(r"\de-\d|clip|eps|tiny", *LOG_LINE),
             en=(
@@ -103,7 +105,7 @@ exercise = Exercise(
             [
                 {f" - {MAX}": ""},
                 {MAX: "logits.max()"},
-                {f" - {MAX}": "", LOG_PROBS: "np.log(np.exp(shifted) / np.exp(shifted).sum(axis=-1, keepdims=True))"},
+                {f" - {MAX}": "", LOG_PROBS: f"np.log({PROBS})"},
             ],
             near=(r"max\(", r"exp\("),
             en=(
@@ -209,7 +211,7 @@ exercise = Exercise(
         ),
         Mistake(
             "no-logarithm",
-            [{LOG_PROBS: "softmax(logits)"}, {"np.log(np.exp": "(np.exp"}],
+            [{LOG_PROBS: PROBS}, {"np.log(np.exp": "(np.exp"}],
             near=(r"softmax|exp\(", r"return"),
             en=(
                 "the logarithm is missing",
@@ -317,6 +319,21 @@ exercise = Exercise(
                 "最大値か合計を取るときに軸が消えています(`keepdims`)",
                 "NumPy は行ごとの値を列に対応させてしまいます。多くの形状ではエラーになり、正方形の表ではエラーなしに別の行の値が使われます。",
                 "どちらにも `keepdims=True` を付けてください。",
+            ),
+        ),
+        Mistake(
+            "softmax-twice",
+            {"    log_probs =": f"    shifted = {PROBS}\n    log_probs ="},
+            near=(r"softmax|next_token_probs", r"exp\("),
+            en=(
+                "the logits are normalised twice",
+                "The log-sum-exp formula contains the softmax already. Fed with probabilities, which all lie between 0 and 1, it makes every prediction look like a guess.",
+                "Apply the formula to the logits themselves.",
+            ),
+            ja=(
+                "ロジットを 2 回正規化しています",
+                "log-sum-exp の式には、すでに softmax が含まれています。0 から 1 の間の値である確率を入れると、どの予測も当てずっぽうに近く見えてしまいます。",
+                "式はロジットそのものに適用してください。",
             ),
         ),
     ],

@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 import position_waves
 import torch
-from stack_mistakes import INPUT, LAYER_LINE, STACK_MISTAKES
+from stack_mistakes import INPUT, LAYER_LINE, LOOP_LINE, STACK_MISTAKES
 from torch_layers import decoder_params, padding, run_decoder_layer
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake, Text
@@ -108,7 +108,7 @@ exercise = Exercise(
         Mistake(
             "positions-in-memory",
             [{"memory, params": MEMORY_WITH_POSITIONS}, {INPUT: "x", "memory, params": MEMORY_WITH_POSITIONS}],
-            near=(r"memory\s*\+|\+\s*memory", r"positional_encoding"),
+            near=(r"memory\s*\+|\+\s*memory", r"^\s*\w+\s*=\s*\w+\(memory\)", r"positional_encoding"),
             en=(
                 "the positional encoding is added to `memory`",
                 "The source got its positions when it went into the encoder. `memory` is the encoder's finished output.",
@@ -148,6 +148,21 @@ exercise = Exercise(
                 "各層の出力に、その層の入力を足しています",
                 "残差接続はすでに `decoder_layer` の中にあるので、入力を二重に足すことになります。",
                 "各層の出力は、そのまま次へ渡してください。",
+            ),
+        ),
+        Mistake(
+            "layers-skipped",
+            [{"in layers:": "in layers[:1]:"}, {"in layers:": "in layers[:-1]:"}, {"in layers:": "in layers[1:]:"}],
+            near=(r"^\s{8,}return", LOOP_LINE, LAYER_LINE),
+            en=(
+                "not all of the layers are run",
+                "The input has to pass through every item of `layers`. A `return` inside the loop, or a range that is too short, leaves some out.",
+                "Loop over the whole list, and return after the loop.",
+            ),
+            ja=(
+                "実行されていない層があります",
+                "入力は `layers` のすべての層を通る必要があります。`return` がループの中にあったり、範囲が短かったりすると、一部の層が抜けます。",
+                "リスト全体をループし、ループの後で結果を返してください。",
             ),
         ),
     ],

@@ -55,7 +55,9 @@ def cases(draw: Draw) -> Iterator[Group]:
 STEPS = [("x", "recalled", "norm1"), ("first", "consulted", "norm2"), ("second", "fed", "norm3")]
 NO_NORM = [{f'layer_norm({given} + {made}, **params["{norm}"])': f"{given} + {made}"} for given, made, norm in STEPS]
 NO_ADD = [{f"{given} + {made}": made} for given, made, _ in STEPS]
+ADDED_TO_ITSELF = [{f"{given} + {made}": f"2 * {made}"} for given, made, _ in STEPS]
 LATE_ADD = [{f"layer_norm({given} + ": f"{given} + layer_norm("} for given, _, _ in STEPS]
+TRIANGLE = "np.tri(x.shape[-2], memory.shape[-2], dtype=bool)"
 SELF_LINE = (r"multi_head_attention.*self", r"multi_head_attention")
 CROSS_LINE = (r"multi_head_attention.*cross", r"multi_head_attention.*memory", r"cross")
 NORM_LINE = r"layer_norm"
@@ -104,18 +106,22 @@ exercise = Exercise(
             ),
         ),
         Mistake(
-            "causal-mask-by-batch",
-            {"x.shape[-2]": "len(x)"},
-            near=(r"shape\[0\]|len\(x\)", r"causal_mask|tril"),
+            "wrong-triangle",
+            [
+                {"= causal_mask(": "= ~causal_mask("},
+                {"shape[-2])": "shape[-2]).T"},
+                {"causal_mask(x.shape[-2])": "np.tri(x.shape[-2], k=1, dtype=bool)"},
+            ],
+            near=(r"tri[ul]?\(|~", r"causal_mask", *SELF_LINE),
             en=(
-                "the causal mask takes its size from the first axis of `x`",
-                "With a batch, that axis counts sentences. For a batch of one sentence the mask is 1×1 and hides nothing, without any error.",
-                "Read the length from the second axis from the end.",
+                "the self-attention's mask lets later words through",
+                'In our masks True means "may attend", so a causal mask is True on and below the diagonal and nowhere else. PyTorch\'s layers use the opposite convention.',
+                "Use your `causal_mask` as it is.",
             ),
             ja=(
-                "因果マスクの大きさを `x` の先頭の軸から決めています",
-                "バッチがあるとき、先頭の軸の長さは文の数です。文が 1 つだけのバッチではマスクが 1×1 になり、エラーも出ないまま何も隠しません。",
-                "系列長は、後ろから 2 番目の軸から読み取ってください。",
+                "Self-Attention のマスクが、後ろの単語を通しています",
+                "この教材のマスクは True が「参照してよい」なので、因果マスクは対角線とその下だけが True です。PyTorch の層では意味が逆になります。",
+                "自分の `causal_mask` の結果をそのまま使ってください。",
             ),
         ),
         Mistake(
@@ -154,12 +160,17 @@ exercise = Exercise(
         Mistake(
             "causal-cross-attention",
             [
-                {"n_heads, memory_mask)": "n_heads, mask=causal)"},
-                {"n_heads, memory_mask)": "n_heads, causal if memory_mask is None else memory_mask)"},
+                {"n_heads, memory_mask)": f"n_heads, mask={mask})"}
+                for causal in ("causal", TRIANGLE)
+                for mask in (
+                    causal,
+                    f"{causal} if memory_mask is None else memory_mask",
+                    f"{causal} if memory_mask is None else {causal} & memory_mask",
+                )
             ],
             near=CROSS_LINE,
             en=(
-                "the cross-attention uses the causal mask",
+                "the cross-attention uses a causal mask",
                 "The source is known in full from the start, and the first word of a translation may depend on the last word of the source. Only the target's future is secret.",
                 "Give the cross-attention `memory_mask` and nothing else.",
             ),
@@ -243,17 +254,17 @@ exercise = Exercise(
         ),
         Mistake(
             "residual-missing",
-            all_or_one(NO_ADD),
-            near=(r"layer_norm\([^+]*$", NORM_LINE),
+            [*all_or_one(NO_ADD), *all_or_one(ADDED_TO_ITSELF)],
+            near=(r"\b(\w+)\s*\+\s*\1\b", r"layer_norm\([^+]*$", NORM_LINE),
             en=(
                 "a residual connection is missing",
                 "A sublayer's output replaces its input instead of being added to it, so what the word knew before is lost.",
-                "In all three sublayers, add the input to the output before the norm.",
+                "In all three sublayers, keep the output under a name of its own and add the input to it before the norm.",
             ),
             ja=(
                 "残差接続が抜けています",
                 "サブレイヤーの出力を入力に足さず、入力と置き換えています。そのため、単語がそれまでに持っていた情報が失われます。",
-                "3 つのサブレイヤーすべてで、正規化の前に入力を出力に足してください。",
+                "3 つのサブレイヤーすべてで、出力を入力とは別の変数に入れ、正規化の前に入力を足してください。",
             ),
         ),
         Mistake(

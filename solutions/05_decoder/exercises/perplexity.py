@@ -132,5 +132,20 @@ exercise = Exercise(
                 "交差エントロピーの exp を、そのまま取ってください。",
             ),
         ),
+        Mistake(
+            "probabilities-for-logits",
+            {"entropy(logits,": "entropy(np.exp(logits) / np.exp(logits).sum(axis=-1, keepdims=True),"},
+            near=(r"softmax|next_token_probs", r"cross_entropy"),
+            en=(
+                "the loss is computed from probabilities as if they were logits",
+                "`cross_entropy` takes the softmax itself. A second softmax flattens the distribution, and every model looks like a blind guesser.",
+                "Pass the logits as they are.",
+            ),
+            ja=(
+                "確率をロジットとして扱って、損失を計算しています",
+                "softmax は `cross_entropy` の中で取られます。2 回取ると分布が平らになり、どんなモデルも当てずっぽうに近く見えてしまいます。",
+                "ロジットをそのまま渡してください。",
+            ),
+        ),
     ],
 )

@@ -196,7 +196,7 @@ exercise = Exercise(
         ),
         Mistake(
             "warm-up-fixed",
-            {"* warmup_steps": "* 4000"},
+            [{"* warmup_steps": "* 4000"}, {MIN: "(ramp if step < 4000 else decay)"}],
             near=(r"4000", *RAMP_LINE),
             en=(
                 "the warm-up always lasts 4000 steps, whatever `warmup_steps` is",
@@ -207,6 +207,28 @@ exercise = Exercise(
                 "`warmup_steps` の値にかかわらず、ウォームアップが常に 4000 ステップになっています",
                 "4000 は既定値にすぎません。短い学習では、学習率が上がりきる前に終わってしまいます。",
                 "引数の `warmup_steps` を使ってください。",
+            ),
+        ),
+        Mistake(
+            "width-factor-on-one-term",
+            [
+                {f"d_model**-0.5 * {MIN}": rate}
+                for rate in (
+                    "d_model ** -0.5 * ramp if ramp < decay else decay",
+                    "ramp if ramp < decay else d_model ** -0.5 * decay",
+                    "min(d_model ** -0.5 * decay, ramp)",
+                )
+            ],
+            near=(r"min.*d_model", r"^\s{8,}(?!.*d_model).*step", *WIDTH_LINE),
+            en=(
+                "the factor 1/√d_model multiplies only one of the two terms",
+                "The rising and the falling part are then on different scales, and no longer meet at `warmup_steps`.",
+                "Choose the term first, and multiply whichever it is.",
+            ),
+            ja=(
+                "係数 1/√d_model が、2 つの項の一方にしか掛かっていません",
+                "増加する部分と減少する部分で尺度が食い違い、`warmup_steps` でつながらなくなります。",
+                "先に項を選び、どちらの場合にも係数を掛けてください。",
             ),
         ),
     ],
