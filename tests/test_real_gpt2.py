@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 
 MODEL = "distilbert/distilgpt2"
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
-PROMPT = "The best way to learn is"
+PROMPT = "When the students opened the old library, they"
 N_TOKENS = 20
 INSTALL = "%pip install huggingface_hub safetensors tokenizers"
 GRADE_IS_SAFE = {"en": "Your grade does not depend on it.", "ja": "成績には影響しません。"}

@@ -6,7 +6,7 @@ import torch
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake, Text
 
 # A block of scores below takes 82 kB, and the whole table 5.2 MB.
-MEMORY = 1_500_000
+MEMORY = 2_000_000
 
 
 def oracle(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, block_size: int) -> torch.Tensor:
