@@ -1,68 +1,87 @@
 """Record how each known mistake behaves on the practice cases: alone, in pairs, and inside a later exercise."""
 
 import itertools
+import tracemalloc
 from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
 
 from autograder.authoring.declarations import Form, forms_of
 from autograder.engine.assess import given_for
-from autograder.engine.diagnose.behaviour import are_equal, has_evidence, sketches
-from autograder.engine.judge import Trial
-from autograder.engine.pack import Behaviour, ExercisePack, KnownMistake, Sketch, Tolerance
+from autograder.engine.diagnose.behaviour import are_equal, has_evidence, sketch
+from autograder.engine.judge import Verdict, judge
+from autograder.engine.pack import Behaviour, Case, ExercisePack, KnownMistake, Sketch, Tolerance
 from autograder.engine.read.program import Program
 from autograder.engine.run.outcome import Outcome
-from autograder.engine.run.session import Session
+from autograder.engine.run.session import arguments
 from autograder.exercise import Exercise, Mistake
 
 _MAX_PAIRS = 120
-_MAX_INHERITED = 60
+_MAX_INHERITED = 80
 
 
 class Reference:
-    """The author's own code, so it runs in this process."""
+    """A reference answer with all the earlier ones. It is the author's own code, so it runs in this process."""
 
     def __init__(self, name: str, order: list[str], programs: Mapping[str, Program]) -> None:
-        self.name = name
-        self.units = dict(given_for(frozenset({name}), order, programs))
-        self._cell = {other: (programs[other].definition(other) or (0,))[0] for other in self.units}
-        self._sources = {other: programs[other].sources[self._cell[other]] for other in self.units}
+        self.name, self._programs = name, programs
+        self.calls = [other for other, _ in given_for(frozenset({name}), order, programs)][:-1]
+        self._namespaces: dict[str, dict[str, Any]] = {}
+        for other, code in given_for(frozenset(order[: order.index(name) + 1]), order, programs):
+            namespace = {"np": np} | {earlier: names[earlier] for earlier, names in self._namespaces.items()}
+            for _, statement in code.statements:
+                exec(statement.source, namespace)
+            self._namespaces[other] = namespace
 
-    def trial(self, pack: ExercisePack, tolerance: Tolerance, forms: Sequence[Form] = ()) -> Trial | None:
+    def verdicts(self, cases: Sequence[Case], tolerance: Tolerance, forms: Sequence[Form] = ()) -> list[Verdict] | None:
         """None when an edit does not fit the reference."""
-        units = {name: code.to_plain() for name, code in self.units.items()}
-        if forms:
-            edited = forms[0].exercise
-            source: str | None = self._sources[edited]
-            for form in forms:
-                source = source and form.applied_to(source)
-            if source is None:
-                return None
-            units[edited] = [*units[edited], *Program([source]).slice([edited], given=set(units) - {edited}).to_plain()]
-        request = {
-            "name": self.name,
-            "statements": units.pop(self.name),
-            "given": list(units.items()),
-            "replaced": list(units),
-            "exercises": [],
-            "parameters": [],
-            "numpy_only": True,
-            "limits": {"output_mb": 64},
-        }
-        session = Session(request, lambda index: None)
-        outcomes = [
-            [
-                Outcome.from_plain(session.observe(call, "max_bytes" in case.rule))
-                for call in case.calls
-                if case.is_plain or not forms
-            ]
-            or [Outcome()]
-            for case in pack.cases
-        ]
-        return Trial.of(pack, outcomes, tolerance)
+        edited = forms[0].exercise if forms else self.name
+        program = self._programs[edited]
+        definition = program.definition(edited)
+        source = definition[1].source if definition else None
+        for form in forms:
+            source = source and form.applied_to(source)
+        if source is None:
+            return None
+        home = self._namespaces[edited]
+        original = home[edited]
+        try:
+            exec(source, home)
+        except SyntaxError:  # two edits that overlap
+            return None
+        self._share(edited, home[edited])
+        try:
+            return [self._verdict(case, tolerance) for case in cases]
+        finally:
+            self._share(edited, original)
+
+    def _share(self, name: str, function: Any) -> None:
+        for namespace in self._namespaces.values():
+            namespace[name] = function
+
+    def _verdict(self, case: Case, tolerance: Tolerance) -> Verdict:
+        outcomes = []
+        for args, kwargs in map(arguments, case.calls):
+            if "max_bytes" in case.rule:
+                tracemalloc.start()
+            try:
+                value = self._namespaces[self.name][self.name](*args, **kwargs)
+                outcomes.append(Outcome(value, peak_bytes=tracemalloc.get_traced_memory()[1]))
+            except Exception:
+                return Verdict("error")
+            finally:
+                tracemalloc.stop()
+        return judge(case, outcomes, tolerance)
 
 
-def known_mistake(exercise: str, mistake: Mistake) -> KnownMistake:
+def _known(exercise: str, mistake: Mistake) -> KnownMistake:
     near = [mistake.near] if isinstance(mistake.near, str) else list(mistake.near)
     return KnownMistake(f"{exercise}.{mistake.id}", {"en": list(mistake.en), "ja": list(mistake.ja)}, near, exercise)
+
+
+def _forms(exercise: str, declared: Exercise) -> list[Form]:
+    return [form for mistake in declared.mistakes for form in forms_of(exercise, mistake)]
 
 
 def record(
@@ -72,18 +91,23 @@ def record(
     problems: list[str] = []
 
     def behaviour_of(*forms: Form) -> Behaviour | None:
-        trial = reference.trial(pack, tolerance, forms)
+        # Memory cases are slow, and tell only an exercise's own single mistakes apart.
+        is_own = len(forms) == 1 and forms[0].exercise == pack.name
+        cases = [case for case in pack.cases if case.is_plain and (is_own or "max_bytes" not in case.rule)]
+        if (verdicts := reference.verdicts(cases, tolerance, forms)) is None:
+            return None
+        sketches = {id(case): sketch(case, verdict) for case, verdict in zip(cases, verdicts, strict=True)}
         value = next((form.value for form in forms if form.value is not None), None)
-        return Behaviour([form.id for form in forms], sketches(trial), value) if trial else None
+        return Behaviour([form.id for form in forms], [sketches.get(id(case)) for case in pack.cases], value)
 
     def twin_of(outcomes: list[Sketch]) -> Behaviour | None:
         return next((item for item in pack.behaviours if all(map(are_equal, outcomes, item.sketches))), None)
 
-    own = [form for mistake in declared[pack.name].mistakes for form in forms_of(pack.name, mistake)]
+    own = _forms(pack.name, declared[pack.name])
     for form in own:
         behaviour = behaviour_of(form)
         if behaviour is None:
-            problems.append(f"{form.id}: the text that it replaces is not in the reference answer")
+            problems.append(f"{form.id}: its edit does not fit the reference function, or leaves invalid Python")
         elif not has_evidence(behaviour.sketches):
             problems.append(f"{form.id}: it gives wrong values on no practice case (it passes, or only crashes)")
         elif (twin := twin_of(behaviour.sketches)) is None:
@@ -91,17 +115,14 @@ def record(
         elif twin.mistakes != behaviour.mistakes:
             problems.append(f"{form.id}: the practice cases cannot tell it from {twin.mistakes[0]}")
 
-    nearest_first = [other for other in reversed(reference.units) if other != pack.name]
-    inherited = [
-        form for other in nearest_first for mistake in declared[other].mistakes for form in forms_of(other, mistake)
-    ]
-    for form in inherited[:_MAX_INHERITED]:
+    inherited = [form for other in reversed(reference.calls) for form in _forms(other, declared[other])]
+    for form in sorted(inherited, key=lambda form: not form.is_first)[:_MAX_INHERITED]:
         if (behaviour := behaviour_of(form)) and has_evidence(behaviour.sketches) and not twin_of(behaviour.sketches):
             pack.behaviours.append(behaviour)
 
     ambiguous = []
-    pairs = list(itertools.combinations([form for form in own if form.is_first], 2))
-    for first, second in pairs[:_MAX_PAIRS]:
+    commonest_first = sorted(itertools.combinations(enumerate(f for f in own if f.is_first), 2), key=lambda p: p[1][0])
+    for (_, first), (_, second) in commonest_first[:_MAX_PAIRS]:
         behaviour = behaviour_of(first, second) or behaviour_of(second, first)
         if behaviour and has_evidence(behaviour.sketches):
             if (twin := twin_of(behaviour.sketches)) is None:
@@ -111,6 +132,6 @@ def record(
     pack.behaviours = [item for item in pack.behaviours if not any(item is twin for twin in ambiguous)]
 
     used = {name for item in pack.behaviours for name in item.mistakes}
-    everything = [known_mistake(other, mistake) for other in reference.units for mistake in declared[other].mistakes]
+    everything = [_known(other, mistake) for other, exercise in declared.items() for mistake in exercise.mistakes]
     pack.mistakes = {mistake.id: mistake for mistake in everything if mistake.id in used}
     return problems

@@ -45,9 +45,11 @@ def compile_assignment(course: Course, name: str, seed: str | None) -> dict[str,
             pack = ExercisePack(exercise, parameters, f"{exercise}({ast.unparse(function.args)})", groups, cases)
             if seed is None:
                 reference = Reference(exercise, list(homes), programs)
-                others = {other: _declaration(homes[other].declaration(other)) for other in reference.units}
+                others = {
+                    other: _declaration(homes[other].declaration(other)) for other in [*reference.calls, exercise]
+                }
                 problems += record(pack, reference, others, tolerance)
-                _add_guidance(pack, declared, function, [other for other in reference.units if other != exercise])
+                _add_guidance(pack, declared, function, reference.calls)
             else:  # a mistake is one edit from the answer, so its code stays with the secrets
                 forms += [asdict(form) for mistake in declared.mistakes for form in forms_of(exercise, mistake)]
         packs[exercise] = pack.to_plain()

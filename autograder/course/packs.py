@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from autograder.course.folder import PACKAGE, Course
 from autograder.engine.assess import Exam
 from autograder.engine.pack import ExercisePack
 from autograder.errors import KitError
+from autograder.pool import all_cores
 
 _COMPILER = (
     "exercise.py",
@@ -30,6 +32,7 @@ _COMPILER = (
     "engine/diagnose/behaviour.py",
 )
 _KEPT_IN_CACHE = 100
+_MAX_COMPILERS = 4  # each imports PyTorch
 
 
 def digest(*parts: str | bytes) -> str:
@@ -64,15 +67,23 @@ def compile_missing(course: Course, names: Iterable[str], *, hidden: bool) -> No
     jobs = [(name, kind, str(path)) for name, kind, path in wanted if not path.exists()]
     if not jobs:
         return
+    slow = sum(not kind for _, kind, _ in jobs)  # practice packs, which try every mistake
+    workers = max(1, min(all_cores(), slow, _MAX_COMPILERS))
+    jobs.sort(key=lambda job: job[1])
+    with ThreadPoolExecutor(workers) as threads:
+        list(threads.map(lambda first: _compile(course, jobs[first::workers]), range(workers)))
+    with contextlib.suppress(OSError):
+        for path in sorted(_public_cache().glob("*.json"), key=lambda path: -path.stat().st_mtime)[_KEPT_IN_CACHE:]:
+            if path not in [wanted_path for _, _, wanted_path in wanted]:
+                path.unlink()
+
+
+def _compile(course: Course, jobs: list[tuple[str, bool, str]]) -> None:
     command = [sys.executable, "-B", "-P", "-m", "autograder.authoring.compiler", str(course.root)]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
     done = subprocess.run(command, input=json.dumps(jobs), capture_output=True, encoding="utf-8", env=environment)
     if done.returncode:
         raise KitError(done.stderr.strip()[-2000:] or f"Compiling the exercises was killed (status {done.returncode}).")
-    with contextlib.suppress(OSError):
-        for path in sorted(_public_cache().glob("*.json"), key=lambda path: -path.stat().st_mtime)[_KEPT_IN_CACHE:]:
-            if path not in [wanted_path for _, _, wanted_path in wanted]:
-                path.unlink()
 
 
 def load_plain(course: Course, name: str, *, hidden: bool) -> dict[str, Any]:

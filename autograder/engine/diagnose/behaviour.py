@@ -43,6 +43,8 @@ def sketches(trial: Trial) -> list[Sketch]:
 
 
 def are_equal(mine: Sketch, theirs: Sketch) -> bool:
+    if mine is None or theirs is None:  # not recorded
+        return True
     if not (isinstance(mine, list) and isinstance(theirs, list)):
         return bool(mine == theirs)
     allowed = _CLOSE * theirs[3]
@@ -69,7 +71,7 @@ def recognise(pack: ExercisePack, mine: Sequence[Sketch], called: Collection[str
     for behaviour in known:
         if all(map(are_equal, mine, behaviour.sketches)):
             return Match(behaviour, is_exact=True)
-    agreeing = [(count, item) for item in known if (count := _agreements(mine, item.sketches))]
+    agreeing = [(count, item) for item in known if (count := _agreements(mine, item))]
     if not agreeing:
         return None
     rank = max((count, -len(item.mistakes)) for count, item in agreeing)
@@ -77,11 +79,14 @@ def recognise(pack: ExercisePack, mine: Sequence[Sketch], called: Collection[str
     return Match(best[0], is_exact=False) if all(item.mistakes == best[0].mistakes for item in best) else None
 
 
-def _agreements(mine: Sequence[Sketch], theirs: Sequence[Sketch]) -> int:
+def _agreements(mine: Sequence[Sketch], known: Behaviour) -> int:
     """On how many cases both give the same wrong finite numbers; 0 if any case contradicts."""
     count = 0
-    for pair in zip(mine, theirs, strict=True):
-        if any(item in _UNKNOWN or (isinstance(item, list) and _NOT_FINITE in item[0]) for item in pair):
+    for pair in zip(mine, known.sketches, strict=True):
+        is_not_finite = [isinstance(item, list) and _NOT_FINITE in item[0] for item in pair]
+        # NaN may be all that shows one mistake of a pair, so there it must be shared.
+        may_differ = any(is_not_finite) if len(known.mistakes) == 1 else is_not_finite == [True, False]
+        if may_differ or any(item is None or item in _UNKNOWN for item in pair):
             continue
         if not are_equal(*pair):
             return 0

@@ -19,6 +19,7 @@ _CAUSES = [
     ("NotImplementedError", "", "leftover-raise"),
     ("UnboundLocalError", r"'(?P<name>\w+)'", "unbound"),
     ("NameError", r"'(?P<name>\w+)'", "undefined"),
+    ("AttributeError", r"module 'numpy' has no attribute '(?P<name>\w+)'", "not-in-numpy"),
     ("ValueError", "truth value of an array", "ambiguous-truth"),
     ("AttributeError", rf"'numpy[.\w]*'.* no attribute '(?P<name>{_TORCH_METHODS.replace(' ', '|')})'", "torch-method"),
     ("TypeError", r"unexpected keyword argument '(?P<name>dim|keepdim)'", "torch-method"),
@@ -57,7 +58,9 @@ def explain_error(error: Error, pack: ExercisePack, keys: list[str]) -> Clue:
     facts: dict[str, object] = {"error": f"{error.type}: {error.message}".removesuffix(": ")}
     clue = _known_error(error, pack, keys, facts)
     if clue is None:
-        clue = symptom("crash.shapes" if _SHAPE_ERROR.search(error.message) else "crash.other", error.place, **facts)
+        is_index = error.type == "IndexError" and re.search("index .*out of (bounds|range)", error.message)
+        kind = "index" if is_index else "shapes" if _SHAPE_ERROR.search(error.message) else "other"
+        clue = symptom(f"crash.{kind}", error.place, **facts)
     if clue.kind == "symptom" or clue.id in ("crash.unpack", "crash.sequence-as-array", "crash.none-used"):
         clue.details = details
     return clue
@@ -108,6 +111,8 @@ def explain_syntax(cell: int, slip: SyntaxSlip) -> Clue:
         if plain != character and plain.isascii() and not plain.isalnum():
             key = "syntax.wide-space" if plain == " " else "syntax.wide-character"
             return cause(key, place, is_secret=False, character=character, plain=plain)
+        if not character.isascii() and unicodedata.category(character) in ("Sm", "So", "No", "Po"):
+            return cause("syntax.symbol", place, is_secret=False, character=character)
     is_indentation = "indent" in slip.message or "outside function" in slip.message
     return cause("syntax.indentation" if is_indentation else "syntax.other", place, is_secret=False, error=slip.message)
 

@@ -1,194 +1,146 @@
 """Weigh the layers of evidence: known behaviour, repair search, explained crashes, and last the symptom."""
 
-import contextlib
-from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from autograder.engine.diagnose import behaviour, slips
 from autograder.engine.diagnose.crashes import explain_error
+from autograder.engine.diagnose.edits import CERTAIN, COMPENSATING, REMOVING
 from autograder.engine.diagnose.evidence import Clue, Evidence, cause
+from autograder.engine.diagnose.repair import Repair, Step, find_repair
 from autograder.engine.diagnose.search import keys_in
 from autograder.engine.diagnose.symptoms import describe_symptom, recover_divisor, wrong_parts
-from autograder.engine.messages import Message, is_known
+from autograder.engine.messages import Message
 from autograder.engine.pack import KnownMistake, Tolerance
-from autograder.engine.run.outcome import Place, as_place, as_text
-from autograder.engine.run.runner import Runner, reading_reply
-from autograder.engine.run.sandbox import Stopped
+from autograder.engine.run.outcome import Place
+from autograder.engine.run.runner import Runner
 
-_FULL_BUDGET = 700_000
-_LINE_ONLY_BUDGET = 120_000
-# These say how a known behaviour came about in this student's code, which its own words cannot.
-_TELLING = frozenset(
-    "discarded dropped-argument variable global key parentheses hard-coded constant indented-too-far not-indented "  # noqa: SIM905
-    "overwritten caret size default extra-argument extra-statement statement-order unpack-order".split()
-)
-
-
-@dataclass
-class _Step:
-    kind: str
-    place: Place | None
-    facts: dict[str, str]
-
-    @property
-    def fix(self) -> Message | None:
-        return Message("detail.fixed-line", self.facts) if self.facts["fixed"] else None
-
-    def clue(self) -> Clue:
-        return Clue("cause", f"edit.{self.kind}", self.place, Message(f"edit.{self.kind}", self.facts), fix=self.fix)
-
-
-@dataclass
-class _Repair:
-    steps: list[_Step] = field(default_factory=list)
-    is_complete: bool = False
-    leaves: list[str] = field(default_factory=list)
-    """Known mistakes that remain after the first step."""
+# These say how a known behaviour came about in this student's code, which the catalogue's words cannot.
+_TELLING = {"discarded", "dropped-argument", "variable", "global", "key", "parentheses", "hard-coded", "size", "caret"}
+_TELLING |= {"indented-too-far", "not-indented", "default", "extra-argument", "statement-order", "unpack-order"}
+# An exception of these kinds explains itself better than the edit that happens to remove it.
+_PLAIN_CRASHES = {"float-size", "shape-not-tuple", "integer-power", "scalar-function", "torch-method", "not-in-numpy"}
 
 
 def diagnose(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> list[Clue]:
     trial = evidence.trial
     if outcome := trial.library:
-        place = outcome.error.place if outcome.error else None
-        return [
-            cause(
-                "slip.library",
-                place or _line_that_uses(evidence, outcome.library),
-                is_secret=False,
-                library=outcome.library,
-            )
-        ]
+        place = (outcome.error.place if outcome.error else None) or _line_that_uses(evidence, outcome.library)
+        return [cause("slip.library", place, is_secret=False, library=outcome.library)]
     clues = _wrong_values(evidence, runner, tolerance) if trial.failing else []
-    if clues:
+    if len(clues) == 1:
         clues[0].details = [*clues[0].details, *wrong_parts(trial)]
     return clues + slips.changed_arguments(evidence) + slips.not_boolean(evidence)
 
 
 def _line_that_uses(evidence: Evidence, library: str) -> Place | None:
     imports = [item for _, item in evidence.code.statements if item.kind == "import" and library in item.source]
-    return evidence.locate(
-        [
-            rf"\b{name}\b"
-            for name in [*(name for item in imports for name in item.binds), library]
-            if name.isidentifier()
-        ]
-    )
+    names = [*(name for item in imports for name in item.binds), library]
+    return evidence.locate([rf"\b{name}\b" for name in names if name.isidentifier()])
 
 
 def _wrong_values(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> list[Clue]:
     trial, pack = evidence.trial, evidence.trial.pack
-    called = _called(evidence, runner)
+    called = sorted(evidence.code.names.union(*(code.names for _, code in runner.given)) & evidence.others)
     match = behaviour.recognise(pack, behaviour.sketches(trial), called)
     if all(trial.verdicts[index].fault == "memory" for index in trial.failing):
-        return _known(evidence, match, _Repair()) if match else slips.too_much_memory(evidence)
-    is_settled = match is not None and match.is_exact and len(match.behaviour.mistakes) == 1
-    repair = _search(evidence, runner, tolerance, called, deep=not is_settled)
-    if match and (
-        is_settled
-        or len(match.behaviour.mistakes) >= len(repair.steps) > 1
-        or not repair.is_complete
-        or len(match.behaviour.mistakes) == len(repair.steps)
-    ):
-        clues = _known(evidence, match, repair)
-        if match.is_exact or repair.is_complete:
-            return clues
-        return (
-            clues
-            + [
-                clue
-                for clue in _unrepaired(evidence, repair)
-                if clue.kind == "cause" and clue.id.startswith(("crash.", "slip.one-rank", "slip.structure"))
-            ][:1]
-        )
+        return _known(evidence, match, Repair()) if match else slips.too_much_memory(evidence)
+    if match and match.is_exact and len(match.behaviour.mistakes) == 1:
+        suspect = evidence.locate(pack.mistakes[match.behaviour.mistakes[0]].near)
+        return _known(evidence, match, find_repair(evidence, runner, tolerance, called, suspect, only_the_line=True))
+    repair = find_repair(evidence, runner, tolerance, called, None, only_the_line=False)
+    crash = _crash(evidence)
+    if repair.steps and crash and crash.kind == "cause" and not repair.is_single and repair.steps[0].kind in REMOVING:
+        repair = Repair()  # deleting what crashes only trades the crash for another mistake
+    if match and repair.is_complete and len(match.behaviour.mistakes) == len(repair.steps):
+        return _known(evidence, match, repair)
     if repair.is_complete:
-        first, *rest = repair.steps
-        if rest and len(repair.leaves) == 1:
-            return [first.clue(), _known_clue(evidence, pack.mistakes[repair.leaves[0]], rest[0], {})]
-        clues = [step.clue() for step in repair.steps]
-        return _by_divisor(evidence, first) if not rest and recover_divisor(trial) else clues
+        return _repaired(evidence, repair, crash)
+    if match:
+        return _known(evidence, match, repair) + (_crashes(evidence, crash) if not match.is_exact else [])
     if recover_divisor(trial):
-        return _by_divisor(evidence, None)
-    return _unrepaired(evidence, repair)
-
-
-def _unrepaired(evidence: Evidence, repair: _Repair) -> list[Clue]:
-    pack = evidence.trial.pack
+        return [_by_divisor(evidence, None), *_crashes(evidence, crash)]
     if repair.steps:
-        clue = repair.steps[0].clue()
+        first = _step_clue(repair.steps[0], crash)
         left = [_known_clue(evidence, pack.mistakes[name], None, {}) for name in repair.leaves]
-        clue.details = [] if left else [Message("detail.more-is-wrong")]
-        return [clue, *left]
+        first.details = [*first.details, *([] if left else [Message("detail.more-is-wrong")])]
+        return [first, *left]
+    return _unrepaired(evidence, crash)
+
+
+def _crash(evidence: Evidence) -> Clue | None:
+    pack = evidence.trial.pack
     keys = list(dict.fromkeys(keys_in(pack.cases[0].inputs)))
-    crash = [explain_error(error, pack, keys) for error in evidence.errors[:1]]
-    named = slips.leftover_global(evidence) or slips.one_rank_only(evidence) or [c for c in crash if c.kind == "cause"]
-    named = named or slips.wrong_structure(evidence) or slips.ignored_argument(evidence)
-    if named and crash and named[0].id == "slip.one-rank":
-        named[0].details = [
-            Message("detail.error", {"error": f"{evidence.errors[0].type}: {evidence.errors[0].message}"})
+    clues = [explain_error(error, pack, keys) for error in evidence.errors]
+    return next((clue for clue in clues if clue.kind == "cause"), clues[0] if clues else None)
+
+
+def _crashes(evidence: Evidence, crash: Clue | None) -> list[Clue]:
+    """What else is wrong, beside a mistake that the values prove."""
+    return (slips.one_rank_only(evidence) or [crash]) if crash else []
+
+
+def _repaired(evidence: Evidence, repair: Repair, crash: Clue | None) -> list[Clue]:
+    first, *rest = repair.steps
+    if not rest:
+        return [_by_divisor(evidence, first) if recover_divisor(evidence.trial) else _step_clue(first, crash)]
+    if len(repair.leaves) == 1:
+        return [
+            _step_clue(first, crash),
+            _known_clue(evidence, evidence.trial.pack.mistakes[repair.leaves[0]], rest[0], {}),
         ]
-    elif named and named[0].id == "slip.ignored-argument":
-        named += crash
-    return named or crash or [describe_symptom(evidence.trial)]
+    if first.kind not in CERTAIN and {first.kind, rest[0].kind} & (COMPENSATING | REMOVING):
+        # Two such edits can pass by a detour that says little of what the student got wrong.
+        named = [clue for clue in _unrepaired(evidence, crash) if clue.kind == "cause"]
+        return named or [first.clue(), rest[0].clue()]
+    return [_step_clue(first, crash), rest[0].clue()]
 
 
-def _known(evidence: Evidence, match: behaviour.Match, repair: _Repair) -> list[Clue]:
+def _step_clue(step: Step, crash: Clue | None) -> Clue:
+    is_vague = step.kind in COMPENSATING | REMOVING and crash and crash.kind == "cause" and crash.place == step.place
+    if crash and step.kind not in CERTAIN and (crash.id.removeprefix("crash.") in _PLAIN_CRASHES or is_vague):
+        crash.place, crash.fix = step.place, step.fix
+        return crash
+    return step.clue()
+
+
+def _unrepaired(evidence: Evidence, crash: Clue | None) -> list[Clue]:
+    crashes = [crash] if crash else []
+    named = (
+        slips.leftover_global(evidence) or slips.one_rank_only(evidence) or [c for c in crashes if c.kind == "cause"]
+    )
+    named = named or slips.remembers(evidence) or slips.wrong_structure(evidence)
+    if not named and (ignored := slips.ignored_argument(evidence)):
+        return ignored + crashes
+    return named or crashes or [describe_symptom(evidence.trial)]
+
+
+def _known(evidence: Evidence, match: behaviour.Match, repair: Repair) -> list[Clue]:
     names, steps = match.behaviour.mistakes, repair.steps if repair.is_complete else []
-    step_of: dict[str, _Step] = {}
+    step_of: dict[str, Step] = {}
     if len(names) == 1 and steps:
         step_of[names[0]] = steps[0]
     elif len(steps) == 2 and len(repair.leaves) == 1 and repair.leaves[0] in names:
         step_of = {name: steps[name in repair.leaves] for name in names}
     facts = {} if match.behaviour.value is None else {"value": match.behaviour.value}
     clues = [_known_clue(evidence, evidence.trial.pack.mistakes[name], step_of.get(name), facts) for name in names]
-    if len(names) == 1 and (numbers := recover_divisor(evidence.trial)):
-        clues[0].details = [
-            *clues[0].details,
-            Message("detail.divisor", dict(zip(("yours", "right"), numbers, strict=True))),
-        ]
+    if len(names) == 1 and (numbers := recover_divisor(evidence.trial)) and abs(numbers["yours"] - 1) > 1e-6:
+        clues[0].details = [*clues[0].details, Message("detail.divisor", numbers)]
     return clues
 
 
-def _known_clue(evidence: Evidence, mistake: KnownMistake, step: _Step | None, facts: dict[str, Any]) -> Clue:
-    place = step.place if step else evidence.locate(mistake.near)
+def _known_clue(evidence: Evidence, mistake: KnownMistake, step: Step | None, facts: dict[str, Any]) -> Clue:
+    usual = evidence.locate(mistake.near)
+    # An edit that adds a step can make up for the fault on any later line.
+    place = step.place if step and not (usual and step.kind in COMPENSATING) else usual
     message = Message(mistake.id, facts, mistake.words)
-    details = [Message(f"edit.{step.kind}", step.facts).headline()] if step and step.kind in _TELLING else []
-    return Clue("cause", mistake.id, place, message, details, (step.fix if step else None) or message.fix())
+    is_telling = step and (step.kind in _TELLING or (step.kind == "constant" and len(step.facts["new"]) > 2))
+    details = [step.clue().message.headline()] if step and is_telling else []
+    fix = step.fix if step and step.place == place else None
+    return Clue("cause", mistake.id, place, message, details, fix or message.fix())
 
 
-def _by_divisor(evidence: Evidence, step: _Step | None) -> list[Clue]:
+def _by_divisor(evidence: Evidence, step: Step | None) -> Clue:
     divisor, numbers = evidence.trial.pack.divisor, recover_divisor(evidence.trial)
     assert divisor and numbers
     mistake = KnownMistake(f"{evidence.name}.divisor", divisor["words"], divisor["near"], evidence.name)
-    return [_known_clue(evidence, mistake, step, dict(zip(("yours", "right"), numbers, strict=True)))]
-
-
-def _called(evidence: Evidence, runner: Runner) -> list[str]:
-    names = evidence.code.names.union(*(code.names for _, code in runner.given))
-    return sorted(names & evidence.others)
-
-
-def _search(evidence: Evidence, runner: Runner, tolerance: Tolerance, called: list[str], *, deep: bool) -> _Repair:
-    pack = evidence.trial.pack
-    with contextlib.suppress(Stopped):
-        reply = runner.ask(
-            "repair",
-            pack=pack.to_plain(with_behaviours=deep),
-            tolerance=asdict(tolerance),
-            budget=_FULL_BUDGET if deep else _LINE_ONLY_BUDGET,
-            deep=deep,
-            called=called,
-            passed=sorted(evidence.others),
-        )
-        with reading_reply():
-            steps = [
-                _Step(
-                    step["kind"],
-                    as_place(step["place"]),
-                    {key: as_text(step[key]) for key in ("old", "new", "name", "fixed")},
-                )
-                for step in reply["steps"][:2]
-                if is_known(f"edit.{step['kind']}")
-            ]
-            leaves = [name for name in reply["leaves"][:2] if name in pack.mistakes]
-            return _Repair(steps, bool(steps and reply["complete"]), leaves)
-    return _Repair()
+    return _known_clue(evidence, mistake, step, numbers)

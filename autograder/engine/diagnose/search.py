@@ -13,7 +13,7 @@ from types import FrameType
 from typing import Any
 
 from autograder.engine.diagnose import behaviour
-from autograder.engine.diagnose.edits import CERTAIN, GENERATORS
+from autograder.engine.diagnose.edits import CERTAIN, COMPENSATING, GENERATORS, REMOVING
 from autograder.engine.diagnose.edits.tree import Code, Edit, Knowledge, quote
 from autograder.engine.judge import Verdict, judge
 from autograder.engine.pack import Case, ExercisePack, Tolerance
@@ -24,6 +24,7 @@ from autograder.engine.run.session import Session, arguments, cell_of, compile_c
 _WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN = 120, 1, 3
 _ENDLESS_SECONDS = 0.15
 _SHARE_FOR_SINGLE_EDITS = 0.6
+_LIKELY_GENERATORS = 20
 _LEADS_EXAMINED, _LEADS_FOLLOWED = 24, 3
 _CLOSENESS = {"error": 0, "structure": 1, "shape": 2, "property": 3, "values": 3}
 _SOLVED = 4
@@ -56,6 +57,7 @@ class _Lead:
     gained: int = 0
     """How many more cases pass, or -1 if one that passed is lost."""
     leaves: behaviour.Match | None = None
+    ends_a_crash: bool = False
 
 
 class _Search:
@@ -127,11 +129,23 @@ class _Search:
 
     def candidates(self, known: Knowledge) -> Iterator[tuple[_Unit, Edit]]:
         surveyed = [(unit, Code(unit.module, known)) for unit in self.units]
-        for generate in GENERATORS:
-            for unit, code in surveyed:
-                for edit in generate(code):
-                    self.work_left -= _WORK_PER_ATTEMPT + _WORK_PER_NODE * code.size
-                    yield unit, edit
+        suspect = self.session.request["suspect"]
+        postponed: list[tuple[_Unit, Code, Edit]] = []
+
+        def in_order() -> Iterator[tuple[_Unit, Code, Edit]]:
+            for number, generate in enumerate(GENERATORS):
+                if number == _LIKELY_GENERATORS:
+                    yield from postponed
+                for unit, code in surveyed:
+                    for edit in generate(code):
+                        if suspect and number < _LIKELY_GENERATORS and [unit.cell, edit.at.node.lineno] != suspect:
+                            postponed.append((unit, code, edit))
+                        else:
+                            yield unit, code, edit
+
+        for unit, code, edit in in_order():
+            self.work_left -= _WORK_PER_ATTEMPT + _WORK_PER_NODE * code.size
+            yield unit, edit
 
     def one_edit(self, stop_at: float, leads: list[_Lead] | None = None) -> dict[str, Any] | None:
         before = self.verdicts()
@@ -178,6 +192,7 @@ class _Search:
         with self.following(lead):
             after = self.verdicts()
         changes = [int(new.has_right_values) - old.has_right_values for old, new in zip(before, after, strict=True)]
+        lead.ends_a_crash = sum(v.fault == "error" for v in after) < sum(v.fault == "error" for v in before)
         lead.gained = -1 if -1 in changes else sum(changes)
         by_case = {id(case): behaviour.sketch(case, verdict) for case, verdict in zip(self.cases, after, strict=True)}
         sketches = [by_case.get(id(case), "error") for case in self.pack.cases]
@@ -202,11 +217,11 @@ class _Search:
             if step:
                 return {"steps": [first, step], "complete": True, "leaves": _names(lead.leaves)}
         failing = sum(not verdict.has_right_values for verdict in before)
-        for lead in leads[:1]:
-            if (
-                lead.edit.kind in CERTAIN and (lead.gained or lead.leaves or before[0].fault == "error")
-            ) or lead.gained >= max(3, failing / 2):
-                leaves = _names(lead.leaves) if lead.edit.kind in CERTAIN else []
+        for lead in leads:
+            kind = lead.edit.kind
+            is_certain = kind in CERTAIN and (lead.gained or lead.leaves or lead.ends_a_crash)
+            if is_certain or (kind not in COMPENSATING | REMOVING and lead.gained >= max(3, failing / 2)):
+                leaves = _names(lead.leaves) if is_certain else []
                 return {"steps": [_describe(lead.unit, lead.edit)], "complete": False, "leaves": leaves}
         return {"steps": [], "complete": False, "leaves": []}
 

@@ -1,11 +1,14 @@
 """Causes that show in any exercise: what is returned, an ignored argument, a leftover global, only one rank."""
 
 import ast
+import re
 
 import numpy as np
 
 from autograder.engine.diagnose.evidence import Clue, Evidence, cause
 from autograder.engine.diagnose.symptoms import part_name
+from autograder.engine.messages import Message
+from autograder.engine.run.outcome import Error, Place
 from autograder.engine.values import describe, leaves
 
 _COUNTS_FROM_THE_FRONT = (
@@ -48,6 +51,19 @@ def wrong_structure(evidence: Evidence) -> list[Clue]:
             if part.got is None and not part.path:
                 always = all(outcomes[0].value is None for outcomes in trial.outcomes)
                 return [cause("slip.no-return" if always else "slip.sometimes-no-return", evidence.last_return())]
+            if (
+                isinstance(part.expected, dict)
+                and isinstance(part.got, dict)
+                and (lacking := [key for key in part.expected if key not in part.got])
+            ):
+                return [
+                    cause(
+                        "slip.keys",
+                        evidence.locate([r"\{|dict\(", "return"]),
+                        part=part_name(trial.pack, part.path),
+                        keys=lacking,
+                    )
+                ]
             if isinstance(part.expected, dict):
                 wanted = "{" + ", ".join(map(repr, part.expected)) + "}"
             elif not part.path and trial.pack.returns:
@@ -90,9 +106,22 @@ def leftover_global(evidence: Evidence) -> list[Clue]:
     return []
 
 
+def remembers(evidence: Evidence) -> list[Clue]:
+    """The function adds to a list or an array that lives outside it, so each call sees the calls before."""
+    statements = [item for _, item in evidence.code.statements]
+    data = {name for item in statements if item.kind == "other" for name in item.binds}
+    written = sorted(
+        {name for item in statements if evidence.name in item.binds for name in (item.passes | item.stores_into) & data}
+    )
+    return [cause("slip.remembers", evidence.locate([rf"\b{name}(\.|\[.*\] *.?=)"]), name=name) for name in written[:1]]
+
+
 def ignored_argument(evidence: Evidence) -> list[Clue]:
     unread = _unread_parameters(evidence)
-    return [cause("slip.ignored-argument", evidence.locate([]), names=unread)] if unread else []
+    if not unread or not evidence.function:
+        return []
+    cell, function = evidence.function
+    return [cause("slip.ignored-argument", evidence.locate([]) or (cell, function.lineno), names=unread)]
 
 
 def _unread_parameters(evidence: Evidence) -> list[str]:
@@ -120,11 +149,18 @@ def one_rank_only(evidence: Evidence) -> list[Clue]:
     running = [rank for rank, faults in by_rank.items() if "error" not in faults]
     unpacks_shape = error and "to unpack" in error.message and "shape" in evidence.text_at(error.place)
     if error and running and (unpacks_shape or "axes don't match" in error.message):
-        return [cause("slip.one-rank", error.place, ranks=sorted(running))]
+        return [_one_rank(error.place, running, error)]
     # Passing on vectors alone proves little: a lost `keepdims` does that too.
     if passing and max(passing) > 1 and others and all(all(faults) for faults in others):
         place = evidence.locate(_COUNTS_FROM_THE_FRONT)
-        if place and error and error.place and error.place[0] == place[0]:
-            place = min(place, error.place)
-        return [cause("slip.one-rank", place or (error.place if error else None), ranks=sorted(passing))]
+        if error and error.place:
+            is_to_blame = any(re.search(pattern, evidence.text_at(error.place)) for pattern in _COUNTS_FROM_THE_FRONT)
+            place = error.place if is_to_blame or place is None else min(place, error.place)
+        return [_one_rank(place, passing, error)]
     return []
+
+
+def _one_rank(place: Place | None, ranks: list[int], error: Error | None) -> Clue:
+    clue = cause("slip.one-rank", place, ranks=sorted(ranks))
+    clue.details = [Message("detail.error", {"error": f"{error.type}: {error.message}"})] if error else []
+    return clue

@@ -31,6 +31,8 @@ def call_text(pack: ExercisePack, case: Case) -> str:
 def wrong_parts(trial: Trial) -> list[Message]:
     """Which of several returned arrays are wrong, where others are right."""
     is_wrong: dict[str, bool] = {}
+    if not trial.pack.returns:
+        return []
     for verdict in trial.verdicts:
         for part in verdict.parts:
             name = part_name(
@@ -85,10 +87,10 @@ def _pattern(part: Part) -> tuple[str, dict[str, object]]:
     return "values", {"index": index, "got": f"{got[where]:.7g}", "wanted": f"{expected[where]:.7g}"}
 
 
-def recover_divisor(trial: Trial) -> tuple[float, float] | None:
+def recover_divisor(trial: Trial) -> dict[str, float] | None:
     """What the answer divides by and what it should, if another divisor explains every wrong value."""
     divisor = trial.pack.divisor
-    found: list[tuple[float, float]] = []
+    found: list[dict[str, float]] = []
     for index in trial.failing if divisor else ():
         case, verdict = trial.pack.cases[index], trial.verdicts[index]
         if not divisor or not case.is_plain or case.divisor is None or verdict.fault != "values":
@@ -110,7 +112,7 @@ def recover_divisor(trial: Trial) -> tuple[float, float] | None:
                 or not np.allclose(got, factor * expected, rtol=1e-5, atol=1e-7)
             ):
                 return None
-        found.append((case.divisor / factor, case.divisor))
+        found.append({"yours": float(case.divisor / factor), "right": case.divisor})
     return found[0] if len(found) > 1 else None
 
 

@@ -10,8 +10,8 @@ MESSAGES = {
         "`{name}` に値が入る前に使われています|この入力では、まだどの行も代入していません(`if` の中でしか代入していない場合など)。どの経路でも値が入るようにしてください。",
     ),
     "crash.undefined": (
-        "the name `{name}` is not defined|Check its spelling. If it worked in your notebook, it came from a cell that has since been changed or deleted, or that fails: restart the kernel and run all cells.",
-        "`{name}` という名前は定義されていません|つづりを確かめてください。手元で動いていたなら、その後に変更・削除したセルか、エラーになるセルで定義されたものです。カーネルを再起動し、すべてのセルを実行してみましょう。",
+        "the name `{name}` is not defined|Check its spelling, and define or import it if it is meant to be a helper. If it worked in your notebook, it came from a cell that has since been changed or deleted, or that fails: restart the kernel and run all cells.",
+        "`{name}` という名前は定義されていません|つづりを確かめ、補助関数のつもりなら定義か import をしてください。手元で動いていたなら、その後に変更・削除したセルか、エラーになるセルで定義されたものです。カーネルを再起動し、すべてのセルを実行してみましょう。",
     ),
     "crash.ambiguous-truth": (
         "a whole array is used as one True or False|`if`, `and`, `or`, `not`, `max` and `min` need a single value. Use `is not None` to ask whether an array was given, and NumPy's functions to work element by element.",
@@ -20,6 +20,18 @@ MESSAGES = {
     "crash.torch-method": (
         "`{name}` is written as in PyTorch|NumPy does not have it in this form (`{error}`). Look up NumPy's way to do this step.",
         "`{name}` は PyTorch の書き方です|NumPy ではこの形で使えません(`{error}`)。NumPy での書き方を調べてみましょう。",
+    ),
+    "crash.not-in-numpy": (
+        "NumPy has no `np.{name}`|Check the spelling. Steps such as an activation function are not part of NumPy: write them from their formula, or call your earlier answer.",
+        "NumPy に `np.{name}` はありません|つづりを確かめてください。活性化関数などは NumPy に含まれていないので、式から自分で書くか、前の課題の解答を呼び出します。",
+    ),
+    "crash.index": (
+        "an index on this line is out of range|Python says: `{error}`. Check the first and the last value that the index can take, also for the edge cases in the exercise's text.",
+        "この行の添字が範囲を超えています|エラー: `{error}`。問題文にある特別な場合も含めて、添字が取りうる最初と最後の値を確かめましょう。",
+    ),
+    "syntax.symbol": (
+        "`{character}` is a sign from the formula, not from Python|Write the operation with Python's operators, such as `*`, `@` and `**`, or with a NumPy function.",
+        "`{character}` は数式の記号で、Python では使えません|`*`、`@`、`**` などの演算子か、NumPy の関数で書いてください。",
     ),
     "crash.sequence-as-array": (
         "a tuple or a list is used as an array|If a function returns several things, unpack them first; a list that you built becomes an array with `np.array` or `np.stack`. Python says: `{error}`.",

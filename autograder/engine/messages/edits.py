@@ -173,6 +173,18 @@ MESSAGES = {
         "`{old}` asks an array whether it is true|An array holds many truth values, so Python refuses. To ask whether an argument was given, use `is None` or `is not None`.",
         "`{old}` は配列そのものの真偽を調べています|配列には真偽値がたくさんあるので、Python は判断できません。引数が渡されたかどうかは `is None` や `is not None` で調べます。",
     ),
+    "edit.none-guard": (
+        "this line runs even when `{name}` is `None`|`{name}` is optional. When it is left out, this step has to be skipped.",
+        "`{name}` が `None` のときも、この行が実行されます|`{name}` は省略できる引数です。省略されたときは、この処理を飛ばす必要があります。",
+    ),
+    "edit.attribute-key": (
+        "`{old}` reads a dictionary with a dot|A dictionary's items are looked up with square brackets and a string: `{new}`.",
+        "`{old}` は辞書をドットで参照しています|辞書の要素は、角括弧と文字列で `{new}` のように取り出します。",
+    ),
+    "edit.unpack-dict": (
+        "`{name}` is given a dictionary in place of its items|It takes them as separate arguments. Look each one up, or unpack the dictionary with `**`.",
+        "`{name}` に、中身ではなく辞書そのものを渡しています|この関数は、それぞれを別々の引数として受け取ります。1 つずつ取り出すか、`**` で展開してください。",
+    ),
     "edit.condition": (
         "the condition `{old}` picks the wrong case|It should be `{new}`. Try it by hand once with each kind of input.",
         "条件 `{old}` の選び方が違います|正しくは `{new}` です。それぞれの場合について、手で一度たどってみましょう。",

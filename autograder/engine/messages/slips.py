@@ -25,6 +25,14 @@ MESSAGES = {
         "`{part}` is not the kind of value that is asked for|It should be `{wanted}`, and yours is `{got}`.",
         "`{part}` の形式が課題の指定と違います|`{wanted}` を返すはずですが、実際は `{got}` です。",
     ),
+    "slip.keys": (
+        "`{part}` lacks the key {keys}|The dictionary that you return must have exactly the keys that the exercise names.",
+        "`{part}` にキー {keys} がありません|返す辞書のキーは、問題文にあるものと一致させてください。",
+    ),
+    "slip.remembers": (
+        "the function writes into `{name}`, which lives outside it|It is made once and then shared by every call, so each call also sees what the calls before left there. Make it inside the function.",
+        "関数の外にある `{name}` に書き込んでいます|これは一度だけ作られてすべての呼び出しで共有されるため、前の呼び出しの結果が残ります。関数の中で作るようにしましょう。",
+    ),
     "slip.global": (
         "`{name}` is a variable from outside the function|It is left over in the notebook and keeps its value whatever the arguments are, while {names} is never used.",
         "`{name}` は関数の外の変数です|ノートブックに残っている値で、引数が変わっても変わりません。一方、引数 {names} は一度も使われていません。",

@@ -6,6 +6,8 @@ from autograder.engine.diagnose.edits import arithmetic, axes, flow, names
 GENERATORS = (
     axes.keepdims,
     flow.conditions,
+    flow.none_guards,
+    names.dictionaries,
     names.outside_names,
     flow.discarded_results,
     flow.returns,
@@ -18,6 +20,7 @@ GENERATORS = (
     names.argument_order,
     names.unused_variables,
     names.keys,
+    flow.misdirected_results,
     flow.indentation,
     arithmetic.operators,
     arithmetic.parentheses,
@@ -38,6 +41,8 @@ GENERATORS = (
 )
 
 # Edits that cannot hide another mistake. They count as found as soon as they bring the answer closer.
-CERTAIN = frozenset(
-    {"keepdims", "none-test", "return-order", "no-return", "leftover-raise", "keyword", "caret", "torch-transpose"}
-)
+CERTAIN = {"keepdims", "none-test", "none-guard", "return-order", "no-return", "leftover-raise", "keyword", "caret"}
+CERTAIN |= {"torch-transpose", "not-unpacked", "not-a-pair", "attribute-key", "unpack-dict"}
+# Edits that add or take away a step. They can mend a result without touching what went wrong.
+COMPENSATING = {"missing-step", "missing-term", "missing-transpose", "sign", "condition", "off-by-one", "new-axis"}
+REMOVING = {"extra-step", "extra-statement", "extra-argument"}

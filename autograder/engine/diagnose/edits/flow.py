@@ -1,6 +1,8 @@
 """Slips with statements: a result thrown away, what is returned, conditions, indentation and order."""
 
 import ast
+import itertools
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,6 +44,16 @@ def conditions(code: Code) -> Iterator[Edit]:
     yield from (replacing("condition", slot, build("not A", slot.node, A=slot.node)) for slot in tests)
 
 
+def none_guards(code: Code) -> Iterator[Edit]:
+    optional = [name for name in code.parameters if code.known.values.get(name, 0) is None]
+    for name, slot in itertools.product(optional, _inner(code)):
+        if isinstance(slot.node, (ast.Assign, ast.AugAssign)) and re.search(rf"\b{name}\b", ast.unparse(slot.node)):
+            guard = ast.If(build(f"{name} is not None", slot.node), [slot.node], [])
+            block, statements, index = _block(slot)
+            guarded = [*statements[:index], ast.copy_location(guard, slot.node), *statements[index + 1 :]]
+            yield Edit("none-guard", slot, [(block, guarded)], name)
+
+
 def discarded_results(code: Code) -> Iterator[Edit]:
     for slot in _inner(code):
         node = slot.node
@@ -50,6 +62,10 @@ def discarded_results(code: Code) -> Iterator[Edit]:
         names = [inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name) and inner.id in code.bound_at]
         for name in dict.fromkeys(names):
             yield replacing("discarded", slot, build(f"{name} = A", node, A=node.value), name)
+
+
+def misdirected_results(code: Code) -> Iterator[Edit]:
+    """A new value goes into a variable that nothing reads, instead of updating the one that it should."""
     for slot in code.find(ast.Assign):
         target = slot.node.targets[0]
         if isinstance(target, ast.Name) and target.id in code.unused:
@@ -66,7 +82,7 @@ def returns(code: Code) -> Iterator[Edit]:
     for function in (slot.node for slot in code.find(ast.FunctionDef)):
         last = Slot(function, "body", len(function.body) - 1)
         node = last.node
-        if isinstance(node, ast.Return):
+        if any(isinstance(inner, ast.Return) for inner in ast.walk(node)):
             continue
         kind = "leftover-raise" if isinstance(node, ast.Raise) else "no-return"
         if isinstance(node, ast.Expr):

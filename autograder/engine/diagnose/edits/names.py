@@ -97,6 +97,28 @@ def keys(code: Code) -> Iterator[Edit]:
                 yield replacing("whole-dict", slot, build(f"A[{key!r}]", slot.node, A=slot.node))
 
 
+def dictionaries(code: Code) -> Iterator[Edit]:
+    """`params.w1` for `params["w1"]`, and a dictionary passed whole where its items are the arguments."""
+    dotted = [
+        replacing("attribute-key", slot, build(f"A[{slot.node.attr!r}]", slot.node, A=slot.node.value))
+        for slot in code.find(ast.Attribute)
+        if slot.node.attr in code.known.keys
+    ]
+    yield from together(dotted) if len(dotted) > 1 else dotted
+    whole = []
+    for slot in code.calls(*code.known.exercises):
+        call = slot.node
+        function = code.known.namespace.get(callee(call))
+        if inspect.isfunction(function) and call.args:
+            required = function.__code__.co_argcount - len(function.__defaults__ or ())
+            if len(call.args) + len(call.keywords) < required:
+                keyword = ast.copy_location(ast.keyword(None, call.args[-1]), call)
+                changes = [(Slot(call, "args"), call.args[:-1]), (Slot(call, "keywords"), [keyword, *call.keywords])]
+                whole.append(Edit("unpack-dict", slot, changes, callee(call)))
+    yield from whole
+    yield from together(whole)
+
+
 def functions(code: Code) -> Iterator[Edit]:
     by_swap: dict[tuple[str, str], list[Edit]] = {}
     for slot in code.find(ast.Call):

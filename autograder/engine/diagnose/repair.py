@@ -1,0 +1,75 @@
+"""Ask the confined child for a repair search, and read what it found."""
+
+import contextlib
+from dataclasses import asdict, dataclass, field
+
+from autograder.engine.diagnose.evidence import Clue, Evidence
+from autograder.engine.messages import Message, is_known
+from autograder.engine.pack import Tolerance
+from autograder.engine.run.outcome import Place, as_place, as_text
+from autograder.engine.run.runner import Runner, reading_reply
+from autograder.engine.run.sandbox import Stopped
+
+_FULL_BUDGET = 700_000
+_LINE_ONLY_BUDGET = 120_000
+_FACTS = ("old", "new", "name", "fixed")
+
+
+@dataclass
+class Step:
+    kind: str
+    place: Place | None
+    facts: dict[str, str]
+
+    @property
+    def fix(self) -> Message | None:
+        return Message("detail.fixed-line", self.facts) if self.facts["fixed"] else None
+
+    def clue(self) -> Clue:
+        return Clue("cause", f"edit.{self.kind}", self.place, Message(f"edit.{self.kind}", self.facts), fix=self.fix)
+
+
+@dataclass
+class Repair:
+    steps: list[Step] = field(default_factory=list)
+    is_complete: bool = False
+    """Whether every practice case passes after the steps."""
+    leaves: list[str] = field(default_factory=list)
+    """Known mistakes that remain after the first step."""
+
+    @property
+    def is_single(self) -> bool:
+        return self.is_complete and len(self.steps) == 1
+
+
+def find_repair(
+    evidence: Evidence,
+    runner: Runner,
+    tolerance: Tolerance,
+    called: list[str],
+    suspect: Place | None,
+    *,
+    only_the_line: bool,
+) -> Repair:
+    """With the cause already known, a short search for its line will do. Edits of the `suspect` line come first."""
+    pack = evidence.trial.pack
+    with contextlib.suppress(Stopped):
+        reply = runner.ask(
+            "repair",
+            pack=pack.to_plain(with_behaviours=not only_the_line),
+            tolerance=asdict(tolerance),
+            budget=_LINE_ONLY_BUDGET if only_the_line else _FULL_BUDGET,
+            deep=not only_the_line,
+            suspect=suspect,
+            called=called,
+            passed=sorted(evidence.others),
+        )
+        with reading_reply():
+            steps = [
+                Step(step["kind"], as_place(step["place"]), {key: as_text(step[key]) for key in _FACTS})
+                for step in reply["steps"][:2]
+                if is_known(f"edit.{step['kind']}")
+            ]
+            leaves = [name for name in reply["leaves"][:2] if name in pack.mistakes]
+            return Repair(steps, bool(steps and reply["complete"]), leaves)
+    return Repair()
