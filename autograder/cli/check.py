@@ -13,6 +13,7 @@ from autograder.engine.messages import say
 from autograder.engine.read.files import Notebook, Unreadable, read_notebook
 from autograder.engine.read.mend import mend, mentioned, program_of
 from autograder.engine.result import Result
+from autograder.engine.run.confine import missing_protections
 from autograder.engine.run.sandbox import Sandbox
 from autograder.errors import KitError
 from autograder.student.practice import checker_name, load_practice
@@ -59,7 +60,8 @@ def _check(path: Path) -> Result:
     language = exam.rules.language
     with Sandbox(exam.rules.limits, [course.root]) as sandbox:
         exercises = Assessment(exam, program_of(cells), sandbox).all()
-    return Result("", name, notes=[note.text(language) for note in notes], exercises=exercises, language=language)
+    said = [note.text(language) for note in notes]
+    return Result("", name, notes=said, exercises=exercises, language=language, unconfined=missing_protections())
 
 
 def _exam_for(notebook: Notebook, path: Path, course: Course) -> tuple[str, Exam]:
