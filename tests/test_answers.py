@@ -1,0 +1,87 @@
+"""Labelled answers get their verdicts whatever the course's seed is."""
+
+import subprocess
+import sys
+import tomllib
+from dataclasses import replace
+from functools import cache
+
+import pytest
+from notebooks import ROOT
+
+from autograder.authoring.cases import draw_cases
+from autograder.authoring.declarations import load_declaration
+from autograder.course.folder import Course
+from autograder.course.packs import load_exam
+from autograder.engine.assess import Assessment
+from autograder.engine.judge import Trial
+from autograder.engine.read.program import Program
+from autograder.engine.run.sandbox import Sandbox
+
+COURSE = Course(ROOT)
+ANSWERS = tomllib.loads((ROOT / "benchmarks/answers/basic.toml").read_text(encoding="utf-8"))["answer"]
+HOMES = {exercise: lesson for lesson in COURSE.lessons.values() for exercise in lesson.answers}
+SEEDS = [f"seed {number}" for number in range(20)]
+
+
+@cache
+def exam_of(assignment):
+    return load_exam(COURSE, assignment, hidden=False)
+
+
+@cache
+def packs_of(exercise):
+    lesson = HOMES[exercise]
+    declared, practice = load_declaration(lesson.declaration(exercise)), exam_of(lesson.name).practice[exercise]
+    drawn = [draw_cases(declared, exercise, seed) for seed in SEEDS]
+    return [replace(practice, groups=groups, cases=cases) for groups, cases in drawn]
+
+
+@pytest.fixture(scope="module")
+def sandbox():
+    with Sandbox(replace(COURSE.rules("01_self_attention").limits, seconds=60, output_mb=64)) as sandbox:
+        yield sandbox
+
+
+def scores(exercise, code, sandbox):
+    """Out of 100, for each seed. One process runs the cases of all the seeds."""
+    exam, packs = exam_of(HOMES[exercise].name), packs_of(exercise)
+    everything = replace(packs[0], cases=[case for pack in packs for case in pack.cases])
+    runner = Assessment(exam, Program([code]), sandbox).runner(exercise)
+    whole = runner.trial(everything, exam.rules.tolerance, explain=False)
+    outcomes, verdicts = iter(whole.outcomes), iter(whole.verdicts)
+    return [Trial(p, [next(outcomes) for _ in p.cases], [next(verdicts) for _ in p.cases]).score(100) for p in packs]
+
+
+@pytest.mark.parametrize("answer", ANSWERS, ids=[answer["id"] for answer in ANSWERS])
+def test_verdict_holds_under_twenty_seeds(answer, sandbox):
+    full_marks = [score == 100 for score in scores(answer["exercise"], answer["code"], sandbox)]
+    assert full_marks == [answer["verdict"] == "right"] * 20
+
+
+@pytest.mark.parametrize("exercise", HOMES)
+def test_solution_passes_under_twenty_seeds(exercise, sandbox):
+    assert scores(exercise, HOMES[exercise].answers[exercise], sandbox) == [100] * 20
+
+
+@pytest.mark.parametrize("exercise", HOMES)
+def test_returning_the_first_argument_scores_nothing(exercise, sandbox):
+    assert scores(exercise, f"def {exercise}(*args, **kwargs):\n    return args[0]", sandbox) == [0] * 20
+
+
+def test_seeds_give_different_cases():
+    assert len({str(pack.cases[-1].calls) for pack in packs_of("softmax")}) == 20
+
+
+def test_benchmark_counts_each_outcome(tmp_path):
+    def entry(verdict, body, line=0):
+        code = f"def causal_mask(n):\\n    size = n\\n    return {body}"
+        label = f'verdict = "{verdict}"\nlines = [{line}]'
+        return f'[[answer]]\nexercise = "causal_mask"\nid = "a"\n{label}\ncode = "{code}"\n'
+
+    right, upper = "np.tri(size, dtype=bool)", "np.triu(np.ones((size, size), bool))"
+    entries = [entry("right", right), entry("right", upper), entry("wrong", right), entry("wrong", upper, 3)]
+    (tmp_path / "answers.toml").write_text("".join([*entries, entry("wrong", upper, 1), entry("wrong", upper, 3)]))
+    command = [sys.executable, ROOT / "benchmarks/diagnosis.py", tmp_path / "answers.toml"]
+    total = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1]
+    assert " ".join(total.split()) == "all 4 3 (75.0%) 2 (50.0%) 2 (50.0%) 1 (25.0%) 2 1"

@@ -1,0 +1,210 @@
+"""Each layer of the diagnosis, on answers spelled unlike the reference."""
+
+import json
+from dataclasses import asdict, replace
+from functools import cache
+from textwrap import dedent
+
+import pytest
+from courses import NO_KEEPDIMS
+from notebooks import ROOT
+
+from autograder.course.folder import Course
+from autograder.course.packs import load_exam
+from autograder.engine.assess import Assessment
+from autograder.engine.html import picture_html
+from autograder.engine.read.program import Program
+from autograder.engine.run.sandbox import Sandbox
+
+COURSE = Course(ROOT)
+HOMES = {exercise: lesson.name for lesson in COURSE.lessons.values() for exercise in lesson.answers}
+exam_of = cache(lambda assignment: load_exam(COURSE, assignment, hidden=False))
+
+
+@pytest.fixture(scope="module")
+def assess():
+    with Sandbox(COURSE.rules("01_self_attention").limits) as sandbox:
+
+        def run(*cells, **rules):
+            cells = [dedent(cell).strip("\n") for cell in cells]
+            name = next(name for name in HOMES if f"def {name}(" in cells[-1])
+            exam = exam_of(HOMES[name])
+            return Assessment(replace(exam, rules=replace(exam.rules, **rules)), Program(cells), sandbox).one(name)
+
+        yield run
+
+
+def softmax(*lines):
+    return "\n    ".join(["def softmax(x, axis=-1):", *lines])
+
+
+def attention(*lines):
+    return "\n    ".join(["def attention(q, k, v, mask=None):", "s = attention_scores(q, k)", *lines])
+
+
+SHIFTED = "e = np.exp(x - x.max(axis, keepdims=True))"
+MASKED = ("if mask is not None:", "    s = np.where(mask, s, -np.inf)")
+ENCODING = """
+    def positional_encoding(max_len, d_model):
+        pe = np.zeros((max_len, d_model))
+        for p in range(max_len):
+            for i in range(0, d_model, 2):
+                angle = p / BASE ** (i / d_model)
+                pe[p, i], pe[p, i + 1] = np.sin(angle), np.cos(angle)
+        return pe
+"""
+
+CAUSES = {
+    "known, in a spelling of its own": (
+        softmax(SHIFTED, "z = np.add.reduce(e, axis)", "return e * z ** -1"),
+        [("softmax.sum-without-keepdims", 3)],
+        "keepdims",
+    ),
+    "the max, not the sum": (
+        softmax("e = np.exp(x - np.amax(x, axis=axis))", "return e / e.sum(axis, keepdims=True)"),
+        [("softmax.max-without-keepdims", 2)],
+        "maximum",
+    ),
+    "a divisor that no catalogue lists": (
+        "def attention_scores(q, k):\n    return q @ k.swapaxes(-1, -2) / 7.3",
+        [("attention_scores.divisor", 2)],
+        "7.3",
+    ),
+    "a listed base": (ENCODING.replace("BASE", "1000"), [("positional_encoding.wrong-base", 5)], "1000,"),
+    "an unlisted base": (ENCODING.replace("BASE", "12345"), [("positional_encoding.edit.constant", 5)], "`12345`"),
+    "an earlier exercise's mistake, inline": (
+        attention(*MASKED, "e = np.exp(s - s.max(-1, keepdims=True))", "w = e / e.sum(-1)", "return w @ v, w"),
+        [("softmax.sum-without-keepdims", 6)],
+        "keepdims",
+    ),
+    "if mask": (
+        attention("if mask:", MASKED[1], "w = softmax(s)", "return w @ v, w"),
+        [("attention.edit.none-test", 3)],
+        "is not None",
+    ),
+    "a swapped tuple and a known mistake": (
+        attention("w = softmax(s)", "return w, w @ v"),
+        [("attention.edit.return-order", 4), ("attention.mask-ignored", 3)],
+        "wrong order",
+    ),
+    "no return": (
+        softmax(SHIFTED, "p = e / e.sum(axis, keepdims=True)"),
+        [("softmax.edit.no-return", 3)],
+        "not returned",
+    ),
+    "changed in place, in a helper": (
+        "def shift(a, axis):\n    a -= a.max(axis, keepdims=True)\n    return a\n"
+        + softmax("e = np.exp(shift(x, axis))", "return e / e.sum(axis, keepdims=True)"),
+        [("softmax.slip.in-place", 2)],
+        "`x`",
+    ),
+    "a leftover global": (
+        "demo = np.eye(3)\n"
+        + softmax("e = np.exp(demo - demo.max(axis, keepdims=True))", "return e / e.sum(axis, keepdims=True)"),
+        [("softmax.edit.global", 3)],
+        "`demo`",
+    ),
+    "one rank only": (
+        "def split_heads(x, n_heads):\n    b, t, d = x.shape\n"
+        "    return x.reshape(b, t, n_heads, -1).transpose(0, 2, 1, 3)",
+        [("split_heads.slip.one-rank", 2)],
+        "3 axes",
+    ),
+    "a full-width character": (softmax("return np.exp(x）"), [("softmax.syntax.wide-character", 2)], "`)`"),
+    "an undefined helper is not 'a step too many'": (
+        'def feed_forward(x, params):\n    return relu(x @ params["w1"] + params["b1"]) @ params["w2"] + params["b2"]',
+        [("feed_forward.crash.undefined", 2)],
+        "`relu`",
+    ),
+    "a key that does not exist": (
+        'def feed_forward(x, params):\n    p = params["ffn"]\n'
+        '    return np.maximum(x @ p["W1"] + p["b1"], 0) @ p["W2"]',
+        [("feed_forward.crash.key", 2)],
+        "`ffn`",
+    ),
+    "0s and 1s": (
+        "def causal_mask(n):\n    return np.tril(np.ones((n, n)))",
+        [("causal_mask.slip.not-boolean", 2)],
+        "~mask",
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "expected", "words"), CAUSES.values(), ids=CAUSES)
+def test_cause_and_line(assess, code, expected, words):
+    result = assess(code)
+    assert [(finding.id, finding.line) for finding in result.findings] == expected
+    assert {finding.kind for finding in result.findings} == {"cause"}
+    assert words in result.findings[0].message
+    assert result.score < result.max_score
+
+
+def test_a_mask_of_numbers_gets_partial_credit(assess):
+    assert 0 < assess("def causal_mask(n):\n    return np.tril(np.ones((n, n)))").score < 2
+
+
+def test_an_unknown_mistake_gets_its_symptom_and_no_guess(assess):
+    (finding,) = assess(softmax("return np.cos(x) ** 3 * x.size + axis")).findings
+    assert (finding.kind, finding.id, finding.line) == ("symptom", "softmax.symptom.values", None)
+    assert "smallest practice input" in finding.message
+
+
+def test_a_shape_error_shows_the_students_own_operands(assess):
+    (finding,) = assess(softmax("table = np.ones((9, 11, 13)) * axis", "return np.cos(x) @ table")).findings
+    assert (finding.id, finding.line) == ("softmax.crash.shapes", 3)
+    assert "`table` is `(9, 11, 13)`" in finding.message
+
+
+def test_a_line_in_another_cell_is_quoted(assess):
+    helper = "def total(e, axis):\n    return e.sum(axis=axis)"
+    (finding,) = assess(helper, softmax(SHIFTED, "return e / total(e, axis)")).findings
+    assert (finding.id, finding.line) == ("softmax.sum-without-keepdims", None)
+    assert "return e.sum(axis=axis)" in finding.message
+
+
+def test_a_wrong_gradient_is_told_from_the_right_ones(assess):
+    code = """
+        def linear_backward(grad_output, x, w):
+            rows, g = x.reshape(-1, x.shape[-1]), grad_output.reshape(-1, w.shape[1])
+            return grad_output @ w.T, rows.T @ g, g.mean(0)
+    """
+    assert "Wrong: `grad_b`. Already right: `grad_x`, `grad_w`." in assess(code).findings[0].message
+
+
+def test_reveal_decides_how_much_is_said(assess):
+    hint, cause, fix = (assess(NO_KEEPDIMS, reveal=level).findings[0] for level in ("hint", "cause", "fix"))
+    assert hint.line == cause.line == fix.line == 3
+    assert "keepdims" not in hint.message
+    assert "keepdims" in cause.message and "keepdims=True" not in cause.message
+    assert "return e / e.sum(axis=axis, keepdims=True)" in fix.message
+
+
+def test_japanese(assess):
+    assert (
+        assess(NO_KEEPDIMS, language="ja")
+        .findings[0]
+        .message.startswith("softmax の 3 行目: 合計を取るときに軸が消えています")
+    )
+
+
+def test_the_search_repeats_and_survives_edits_that_loop(assess):
+    code = softmax("i = 0", "while i < 3:", "    i += 1", "return np.cos(x) ** 3 * i + axis")
+    assert asdict(assess(code)) == asdict(assess(code))
+
+
+@pytest.mark.parametrize(
+    ("returned", "shown"),
+    [
+        ("x * np.nan", "NaN"),
+        ("x * 0 - np.inf", "-inf"),
+        ("x * 1e300", "e+"),
+        ("np.zeros((0, 3))", "(0, 3)"),
+        ("np.float64(7)", "7.000"),
+        ("np.ones((2, 2, 2, 40, 50))", "[0, 0, 0, 0:6, 0:6]"),
+        ("x > 99", "False"),
+    ],
+)
+def test_the_picture_takes_any_shape_and_value(assess, returned, shown):
+    result = assess(softmax(f"return {returned}"))
+    assert shown in picture_html(result.picture, "en")
+    assert json.loads(json.dumps(asdict(result), allow_nan=False))["status"] == "failed"

@@ -1,0 +1,70 @@
+"""All that a student reads exists in English and Japanese."""
+
+import ast
+import re
+
+import notebooks
+import pytest
+from notebooks import ROOT
+
+from autograder.course.folder import Course
+from autograder.course.packs import load_plain
+from autograder.engine.messages import CATALOGUE
+
+COURSE = Course(ROOT)
+JAPANESE = re.compile(r"[ぁ-んァ-ン一-龥]")
+
+
+def assert_twins(english, japanese):
+    assert set(re.findall(r"\{(\w+)\}", english)) == set(re.findall(r"\{(\w+)\}", japanese)), english
+    assert english.count("`") % 2 == japanese.count("`") % 2 == 0, english
+    assert not JAPANESE.search(english), english
+    is_prose = re.search(r"[A-Za-z]{2,} [a-z]{2,}", re.sub(r"`[^`]*`|\{\w+\}", "", english))
+    assert JAPANESE.search(japanese) or not is_prose, english
+
+
+def test_every_message_of_the_engine():
+    for english, japanese in CATALOGUE.values():
+        assert english.count("|") == japanese.count("|"), english
+        assert_twins(english, japanese)
+
+
+def test_every_message_that_the_code_asks_for_exists():
+    families = "|".join({key.partition(".")[0] for key in CATALOGUE})
+    files = [path for suffix in ("py", "html") for path in (ROOT / "autograder").rglob(f"*.{suffix}")]
+    asked = {key for path in files for key in re.findall(rf"[\"']((?:{families})\.[a-z_-]+)[\"']", path.read_text())}
+    assert len(asked) > 100
+    assert {key for key in asked if not key.endswith((".html", ".json", ".py"))} <= set(CATALOGUE)
+
+
+def test_every_kind_of_edit_has_its_words():
+    trees = [ast.parse(path.read_text()) for path in (ROOT / "autograder/engine/diagnose/edits").glob("*.py")]
+    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
+    firsts = [call.args[0] for call in calls if getattr(call.func, "id", "") in ("Edit", "replacing", "_with_keywords")]
+    kinds = {f"edit.{node.value}" for node in firsts if isinstance(node, ast.Constant)}
+    assert len(kinds) > 25
+    assert kinds <= set(CATALOGUE)
+
+
+@pytest.mark.parametrize("assignment", COURSE.lessons)
+def test_every_exercises_words(assignment, pristine):
+    for pack in load_plain(COURSE, assignment, hidden=False)["exercises"].values():
+        assert len(pack["hints"]) == 3
+        assert pack["mistakes"]
+        for text in [*pack["hints"], *(group["title"] for group in pack["groups"])]:
+            assert_twins(text["en"], text["ja"])
+        for mistake in [*pack["mistakes"].values(), *filter(None, [pack["divisor"]])]:
+            for english, japanese in zip(mistake["words"]["en"], mistake["words"]["ja"], strict=True):
+                assert_twins(english, japanese)
+
+
+@pytest.mark.parametrize("assignment", COURSE.lessons)
+def test_every_lesson_has_each_text_twice(assignment):
+    cells = notebooks.solution(assignment).cells
+    texts = [cell for cell in cells if cell.cell_type == "markdown" and "nbgrader" not in cell.metadata]
+    assert [cell.metadata.tags for cell in texts] == [["en"], ["ja"]] * (len(texts) // 2)
+    assert all(JAPANESE.search(cell.source) for cell in texts[1::2])
+    for cell in cells:
+        assert ("# en:" in cell.source) == ("# ja:" in cell.source)
+    english = notebooks.read(ROOT / "assignments" / assignment / f"{assignment}.ipynb")
+    assert [cell.source for cell in english.cells if JAPANESE.search(cell.source)] == []
