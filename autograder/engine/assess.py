@@ -95,7 +95,7 @@ class Assessment:
             self._ran_away.add(name)
             return [explain_stop(stop, self.exam.rules.limits)]
         except Undefined as undefined:
-            return self._undefined(name, result, undefined)
+            return self._undefined(name, result, self._on_practice(runner, undefined))
         if trial.passed:
             self._trusted.add(name)
         elif own := self._passing_without_stand_ins(runner):
@@ -125,12 +125,25 @@ class Assessment:
     def _passing_without_stand_ins(self, runner: Runner) -> tuple[Runner, Trial] | None:
         """An answer may make up for its author's earlier mistake, or bring a helper of an exercise's name."""
         own = {name for name, _ in runner.given if self.program.definition(name) and name not in self._ran_away}
-        if own & runner.code.names:
+        called = sorted(own & runner.code.names)
+        # One alone, too: their own `softmax` may be needed, while another of their answers is wrong.
+        for kept in [own] * bool(called) + [{name} for name in called if {name} != own]:
             with contextlib.suppress(Stopped, Undefined):
-                runner = self.runner(runner.name, own)
-                if (trial := self._decisive_trial(runner)).passed:
-                    return runner, trial
+                other = self.runner(runner.name, kept)
+                if (trial := self._decisive_trial(other)).passed:
+                    return other, trial
         return None
+
+    def _on_practice(self, runner: Runner, undefined: Undefined) -> Undefined:
+        """An error's text is the student's to choose, so none from a run that held hidden cases is shown."""
+        if self.exam.hidden and undefined.error:
+            try:
+                with contextlib.suppress(Stopped):
+                    runner.trial(self.exam.practice[runner.name], self.exam.rules.tolerance, explain=True)
+            except Undefined as again:
+                return again
+            return Undefined(None)
+        return undefined
 
     def _explain(self, runner: Runner, decisive: Trial, result: ExerciseResult) -> list[Clue]:
         name, rules = runner.name, self.exam.rules

@@ -18,10 +18,10 @@ from autograder.engine.run import confine
 from autograder.engine.run.sandbox import Sandbox
 from autograder.errors import KitError
 from autograder.grading.graded_notebook import graded_notebook, is_whole
-from autograder.grading.plain_tests import run_test_cell
+from autograder.grading.plain_tests import PlainTests
 from autograder.grading.restore import Slot, restore
 from autograder.grading.submission import Submission
-from autograder.grading.template import Template
+from autograder.grading.template import Template, marking
 
 RESULT_FILE = "result.json"
 
@@ -83,6 +83,13 @@ class Grader:
     def _files(self) -> dict[str, bytes]:
         return self._lesson.data_files()
 
+    @cached_property
+    def _plain_tests(self) -> PlainTests:
+        answers = {marks["grade_id"] for marks in map(marking, self.template.cells) if marks.get("solution")}
+        program = program_of([cell for cell in self._lesson.cells if cell.grade_id in answers])
+        asked = {name for _, item in program.statements if item.kind != "import" for name in item.binds}
+        return PlainTests(self.template, self.exam, self._files, asked | set(self.exam.earlier))
+
     def submission(self, student: str) -> Submission:
         return Submission(self.course.submitted / student / self.name)
 
@@ -129,7 +136,7 @@ class Grader:
         answers = {slot.label: slot.source for slot in slots if slot.is_answered}
         for item in self.template.items:
             if item.kind == "test":
-                result.tests[item.name] = run_test_cell(item, slots, self.template, exam, sandbox, self._files)
+                result.tests[item.name] = self._plain_tests.run(item, slots, cells, sandbox)
             elif item.kind == "written":
                 result.written[item.name] = answers.get(item.name, "")
         notes += restored

@@ -1,14 +1,18 @@
 """An instructor's ordinary nbgrader test cells, run in the same confinement as the kit's exercises."""
 
+import builtins
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from autograder.engine.assess import Exam, given_for
 from autograder.engine.diagnose.crashes import explain_stop
 from autograder.engine.diagnose.evidence import Clue, symptom
 from autograder.engine.findings import to_findings
+from autograder.engine.read.files import Cell
 from autograder.engine.read.program import Program
 from autograder.engine.read.source import parse_cell
+from autograder.engine.read.statement import Statement
 from autograder.engine.result import ExerciseResult
 from autograder.engine.run.outcome import Error
 from autograder.engine.run.runner import Runner, reading_reply
@@ -17,36 +21,66 @@ from autograder.grading.restore import Slot
 from autograder.grading.template import Item, Template
 
 
-def run_test_cell(
-    item: Item, slots: list[Slot], template: Template, exam: Exam, sandbox: Sandbox, files: Mapping[str, bytes]
-) -> ExerciseResult:
-    above: list[str] = []
-    for slot in slots:
-        if slot.label == item.cell:
-            break
-        if slot.original["cell_type"] == "code":
-            above.append(slot.source if slot.is_answer else template.whole_sources.get(slot.label or "", slot.source))
-        above += [cell.source for cell in slot.added if cell.kind == "code"]
-    test = parse_cell(template.whole_sources[item.cell]).statements
-    code = Program(above).slice({name for statement in test for name in statement.reads}, given=exam.earlier)
-    given = given_for(code.names, exam.earlier, {name: exam.stand_ins[name] for name in exam.earlier})
-    runner = Runner(sandbox, item.name, code, given, [], exam.earlier)
-    try:
-        reply = runner.ask(
-            "test", test=[s.source for s in test], files={name: data.hex() for name, data in files.items()}
-        )
-        with reading_reply():
-            score, clues = _score(reply, item.points)
-    except Stopped as stop:
-        score, clues = 0.0, [explain_stop(stop, exam.rules.limits)]
-    findings = to_findings(item.name, clues, None, [], exam.rules, [])
-    return ExerciseResult("failed" if clues else "passed", score, item.points, findings)
+@dataclass
+class PlainTests:
+    template: Template
+    exam: Exam
+    files: Mapping[str, bytes]
+    asked: Collection[str]
+    """The names that the reference answers bind. All others that a test uses are the instructor's, or builtins."""
+
+    def run(self, item: Item, slots: list[Slot], cells: list[Cell], sandbox: Sandbox) -> ExerciseResult:
+        exam, above = self.exam, slots[: [slot.label for slot in slots].index(item.cell)]
+        test = parse_cell(self.template.whole_sources[item.cell]).statements
+        reads = {name for statement in test for name in statement.reads}
+        code = self._program(above, cells).slice(reads, given=exam.earlier)
+        given = given_for(code.names, exam.earlier, {name: exam.stand_ins[name] for name in exam.earlier})
+        # The student's code may have rebound what the test relies on, by accident or not.
+        own = Program([self._source(slot) for slot in above if not slot.is_answer]).slice(reads, given=self.asked)
+        bound = {name for _, statement in own.statements for name in statement.binds}
+        try:
+            reply = Runner(sandbox, item.name, code, given, [], exam.earlier).ask(
+                "test",
+                test=[statement.source for statement in test],
+                tools=[s.source for _, s in own.statements if s.kind in ("import", "def", "constant")],
+                builtins=sorted(own.names.intersection(vars(builtins)).difference(bound, self.asked)),
+                files={name: data.hex() for name, data in self.files.items()},
+            )
+            with reading_reply():
+                score, clues = _score(reply, item.points)
+        except Stopped as stop:
+            score, clues = 0.0, [explain_stop(stop, exam.rules.limits)]
+        findings = to_findings(item.name, clues, None, [], exam.rules, [])
+        return ExerciseResult("failed" if clues else "passed", score, item.points, findings)
+
+    def _source(self, slot: Slot) -> str:
+        if slot.original["cell_type"] != "code":
+            return ""
+        return slot.source if slot.is_answer else self.template.whole_sources.get(slot.label or "", slot.source)
+
+    def _program(self, above: list[Slot], cells: list[Cell]) -> Program:
+        """The code above the test. What that leaves undefined may come from anywhere in the student's notebook."""
+        sources: list[str] = []
+        for slot in above:
+            sources += [self._source(slot)] * (slot.is_present or not slot.is_answer)
+            sources += [cell.source for cell in slot.added if cell.kind == "code"]
+        bound = {name for item in _statements(sources) if item.kind != "stub" for name in item.binds}
+        everywhere = _statements([cell.source for cell in cells if cell.kind == "code"])
+        strays = [item for item in everywhere if item.binds - bound and item.kind != "stub"]
+        first = [item.source for item in strays if item.kind == "import"]
+        last = [item.source for item in strays if item.kind != "import" and item.binds.isdisjoint(bound)]
+        return Program(first + sources + last)
+
+
+def _statements(sources: list[str]) -> list[Statement]:
+    return [item for source in sources for item in parse_cell(source).statements]
 
 
 def _score(reply: dict[str, object], points: float) -> tuple[float, list[Clue]]:
     if isinstance(error := reply.get("error"), dict):
-        # An assert's message may quote a hidden test or its expected values.
-        return 0.0, [symptom("symptom.test-cell", error=Error.from_plain(error).type)]
+        # An assert's message may quote a hidden test or its expected values, and so may a class that the student names.
+        name = Error.from_plain(error).type
+        return 0.0, [symptom("symptom.test-cell", error=name if name in vars(builtins) else "Exception")]
     value = reply["value"]
     if value is None or value is True:
         return points, []

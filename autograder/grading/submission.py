@@ -19,7 +19,7 @@ from autograder.engine.read.files import (
     is_notebook_name,
     read_notebook,
 )
-from autograder.engine.read.mend import mentioned, program_of
+from autograder.engine.read.mend import mend, mentioned, program_of
 from autograder.grading.template import Template, marking
 
 MAX_FILES = 5000
@@ -95,7 +95,7 @@ class Submission:
             raise next(iter(failures.values()), Unreadable("other-assignment" if self.notebooks else "no-notebook"))
 
         def answers(path: Path) -> int:
-            program = program_of(readable[path].cells)
+            program = program_of(mend(readable[path], template.exercises)[0])
             return sum(bool(program.definition(name)) for name in template.exercises)
 
         def rank(path: Path) -> tuple[Any, ...]:

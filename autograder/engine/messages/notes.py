@@ -91,6 +91,10 @@ MESSAGES = {
         "The file is nested far more deeply than a notebook. Save it again in Jupyter and hand it in again.",
         "ファイルの入れ子が、ノートブックとしては深すぎます。Jupyter で保存し直して、もう一度提出してください。",
     ),
+    "unreadable.too-many-parts": (
+        "The file holds millions of pieces of data. Clear the outputs, save, and hand it in again.",
+        "ファイルに含まれるデータの数が多すぎます。出力を消去して保存し、提出し直してください。",
+    ),
     "unreadable.too-large": (
         "The file is larger than {limit} MB. Clear the outputs, save, and hand it in again.",
         "ファイルが {limit} MB を超えています。出力を消去して保存し、提出し直してください。",
@@ -100,8 +104,8 @@ MESSAGES = {
         "セルの数が {limit} を超えています。不要なセルを削除して、提出し直してください。",
     ),
     "unreadable.too-much-code": (
-        "The notebook has more than {limit} characters of code. Delete pasted data, and hand it in again.",
-        "コードが {limit} 文字を超えています。貼り付けたデータなどを削除して、提出し直してください。",
+        "The notebook has more than {lines} lines or {limit} characters of code. Delete pasted data, and hand it in again.",
+        "コードが {lines} 行または {limit} 文字を超えています。貼り付けたデータなどを削除して、提出し直してください。",
     ),
     "unreadable.too-many-files": (
         "The submission has more than {limit} files or {notebooks} notebooks. Hand in the notebook alone.",

@@ -1,6 +1,7 @@
 """Find and decode a notebook, however it was named and saved."""
 
 import codecs
+import contextlib
 import json
 import re
 from dataclasses import dataclass, field
@@ -12,10 +13,15 @@ from autograder.engine.messages import Message
 MAX_FILE_MB = 100
 MAX_CELLS = 5000
 MAX_CELL_CHARACTERS = 200_000
-MAX_SOURCE_CHARACTERS = 2_000_000
+MAX_SOURCE_CHARACTERS = 1_000_000
+MAX_SOURCE_LINES = 20_000
+MAX_JSON_CONTAINERS = 3_000_000
 
 _NOTEBOOK_NAME = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_PADDING = " \t\r\n\0\x1a\ufeff"  # left around a file by interrupted copies and old Windows tools
+_KANA = re.compile("[ぁ-んァ-ン]")
+_SETUP_CALL = re.compile(r"""^kit = start\(["']([^"'\n]{1,200})["']""", re.MULTILINE)
 
 
 class Unreadable(Exception):
@@ -57,10 +63,13 @@ def read_notebook(path: Path) -> Notebook:
 
 def parse_notebook(data: bytes) -> Notebook:
     text, encoding = decode_text(data)
-    if not text.strip():
+    text = text.rstrip(_PADDING).lstrip("\ufeff")
+    if not text:
         raise Unreadable("empty")
     if not text.lstrip().startswith("{"):
         raise Unreadable("not-a-notebook")
+    if text.count("[") + text.count("{") > MAX_JSON_CONTAINERS:  # each costs many times its size in memory
+        raise Unreadable("too-many-parts")
     try:
         plain = json.loads(text, strict=False)
     except RecursionError as error:
@@ -70,6 +79,9 @@ def parse_notebook(data: bytes) -> Notebook:
     notebook = Notebook(_cells(plain))
     about = _field(plain, "metadata", "attnkit")
     notebook.assignment, notebook.language = _text(_field(about, "assignment")), _text(_field(about, "language"))
+    if notebook.assignment is None:  # Colab drops the notebook's own metadata
+        named = {name for cell in notebook.cells for name in _SETUP_CALL.findall(cell.source)}
+        notebook.assignment = named.pop() if len(named) == 1 else None
     if encoding != "UTF-8":
         notebook.notes.append(Message("note.encoding", {"encoding": encoding}))
     kernel = _text(_field(plain, "metadata", "kernelspec", "name"))
@@ -82,16 +94,27 @@ def decode_text(data: bytes) -> tuple[str, str]:
     if data.startswith(_BYTE_ORDER_MARKS) or b"\0" in data[:2]:
         encoding = json.detect_encoding(data)
         return data.decode(encoding, errors="replace"), encoding.upper()[:6]
-    for codec, name in (
-        ("utf-8-sig", "UTF-8 (BOM)" if data.startswith(codecs.BOM_UTF8) else "UTF-8"),
-        ("cp932", "CP932"),
-    ):
-        try:
-            return data.decode(codec), name
-        except UnicodeDecodeError:
-            continue
-    # Code is ASCII, so stray bytes in a comment or an output change no grade.
-    return data.decode("utf-8-sig", errors="replace"), "?"
+    with contextlib.suppress(UnicodeDecodeError):
+        return data.decode("utf-8-sig"), "UTF-8 (BOM)" if data.startswith(codecs.BOM_UTF8) else "UTF-8"
+    text = data.decode("utf-8-sig", errors="replace")
+    damaged = text.count("\ufffd")
+    if len(text) - len(text.encode("ascii", errors="ignore")) > 3 * damaged:
+        return text, "UTF-8 (damaged)"  # code is ASCII, so stray bytes in a comment or an output change no grade
+    western = data.decode("cp1252", errors="replace")
+    with contextlib.suppress(UnicodeDecodeError):
+        japanese = data.decode("cp932")
+        if _KANA.search(japanese) or _line_ends(japanese) >= _line_ends(western):
+            return japanese, "CP932"
+    return western, "CP1252"
+
+
+def _line_ends(text: str) -> int:
+    """The second byte of a CP932 character may be a backslash, so the wrong codec joins lines or breaks the JSON."""
+    try:
+        plain = json.dumps(json.loads(text, strict=False))
+    except (ValueError, RecursionError):
+        return -1
+    return plain.replace("\\\\", "").count("\\n")
 
 
 def _cells(plain: dict[str, Any]) -> list[Cell]:
@@ -104,9 +127,9 @@ def _cells(plain: dict[str, Any]) -> list[Cell]:
     if len(found) > MAX_CELLS:
         raise Unreadable("too-many-cells", limit=MAX_CELLS)
     cells = [_cell(item) for item in found if isinstance(item, dict)]
-    code = [len(cell.source) for cell in cells if cell.kind == "code"]
-    if sum(code) > MAX_SOURCE_CHARACTERS:
-        raise Unreadable("too-much-code", limit=MAX_SOURCE_CHARACTERS)
+    code = "\n".join(cell.source for cell in cells if cell.kind == "code")
+    if len(code) > MAX_SOURCE_CHARACTERS or code.count("\n") + code.count(";") > MAX_SOURCE_LINES:
+        raise Unreadable("too-much-code", limit=MAX_SOURCE_CHARACTERS, lines=MAX_SOURCE_LINES)
     return cells
 
 
@@ -116,7 +139,7 @@ def _cell(plain: dict[str, Any]) -> Cell:
         source = "".join(line for line in source if isinstance(line, str))
     kind = plain.get("cell_type")
     return Cell(
-        kind if kind in ("markdown", "raw") else "code",
+        "markdown" if kind == "heading" else kind if kind in ("markdown", "raw") else "code",
         clean_source(source if isinstance(source, str) else ""),
         _text(_field(plain, "metadata", "nbgrader", "grade_id")),
         _text(plain.get("id")) or _text(_field(plain, "metadata", "id")),  # Colab keeps the id in the metadata

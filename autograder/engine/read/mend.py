@@ -9,21 +9,35 @@ from autograder.engine.read.files import Cell, Notebook
 from autograder.engine.read.program import Program, continues, join
 from autograder.engine.read.source import defined_in, parse_cell
 
+_MAX_JOINS = 100
+
 
 def mend(notebook: Notebook, exercises: Collection[str]) -> tuple[list[Cell], list[Message]]:
     notes = list(notebook.notes)
     cells: list[Cell] = []
+    joins = 0
     for cell in notebook.cells:
-        if cell.kind != "code" and cell.grade_id in exercises and cell.grade_id in defined_in(cell.source):
+        if cell.kind != "code" and cell.grade_id in exercises and _is_only_answer(cell, notebook):
             cell = replace(cell, kind="code")
             notes.append(Message("note.cell-type", {"name": cell.grade_id}))
         previous = next((earlier for earlier in reversed(cells[-4:]) if earlier.kind == "code"), None)
-        if cell.kind == "code" and previous and cell.source.strip() and continues(previous.source, cell.source):
+        may_join = previous and cell.kind == "code" and cell.source.strip() and joins < _MAX_JOINS
+        if previous and may_join and continues(previous.source, cell.source):
+            joins += 1
             previous.source = join(previous.source, cell.source)
             notes.append(Message("note.split"))
         else:
             cells.append(replace(cell))
     return cells, notes + _observations(cells, exercises)
+
+
+def _is_only_answer(text: Cell, notebook: Notebook) -> bool:
+    """Turning a cell into text is also how an old attempt is put aside, and that must not replace the new one."""
+    name = text.grade_id
+    code = (cell.source for cell in notebook.cells if cell.kind == "code" and name in defined_in(cell.source))
+    return name in defined_in(text.source) and not any(
+        item.kind == "def" and name in item.binds for source in code for item in parse_cell(source).statements
+    )
 
 
 def program_of(cells: list[Cell]) -> Program:

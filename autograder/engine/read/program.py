@@ -10,7 +10,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autograder.engine.read.source import Statement, SyntaxSlip, parse_cell
+from autograder.engine.read.links import Links, is_lambda
+from autograder.engine.read.source import SyntaxSlip, parse_cell
+from autograder.engine.read.statement import Statement
 
 Placed = tuple[int, Statement]
 """A statement and the index of its cell."""
@@ -37,9 +39,10 @@ class Program:
         if not is_history:
             answered = {name for _, item in everything if item.kind != "stub" for name in item.binds}
             everything = [p for p in everything if p[1].kind != "stub" or not p[1].binds <= answered]
-        self.statements = _without_superseded(everything)
+        lasting = {name for index, item in everything if not self.cells[index].is_apart for name in item.binds}
+        self.statements = [p for p in everything if not self.cells[p[0]].is_apart or p[1].binds - lasting]
         self._functions = {name: item for _, item in self.statements if item.kind == "def" for name in item.binds}
-        self._data = {name for _, item in self.statements if item.kind == "other" for name in item.binds}
+        self._links = Links([item for _, item in self.statements])
 
     def definition(self, name: str) -> Placed | None:
         """The statement that is the answer to `name`: its last `def`, or else whatever last binds it."""
@@ -62,49 +65,14 @@ class Program:
     def _is_lost(self, name: str, broken_cell: int) -> bool:
         if self._is_history:
             return all(index < broken_cell for index, item in self.statements if name in item.binds)
-        return name not in self._functions
+        return name not in self._functions and not any(
+            name in item.binds and is_lambda(item) for _, item in self.statements
+        )
 
     def slice(self, wanted: Iterable[str], given: Collection[str] = ()) -> Slice:
         """The statements behind `wanted`. The notebook's own versions of the `given` names are left out."""
-        names = set(wanted)
-        chosen: set[int] = set()
-        while True:
-            own = names.difference(given)
-            new = [
-                index
-                for index, (_, item) in enumerate(self.statements)
-                if index not in chosen and self._affects(item, own)
-            ]
-            if not new:
-                return Slice(tuple(self.statements[index] for index in sorted(chosen)), frozenset(names))
-            chosen.update(new)
-            names.update(*(self.statements[index][1].reads for index in new))
-
-    def _affects(self, item: Statement, names: set[str]) -> bool:
-        if item.binds_anything or not item.binds.isdisjoint(names):
-            return True
-        if item.kind in ("def", "stub"):
-            return False
-        if item.stores_into & names or item.passes & names & self._data:
-            return True
-        called = [self._functions[name] for name in item.reads if name in self._functions]
-        return any(f.stores_into & names or f.passes & names & self._data for f in called)
-
-
-def _without_superseded(statements: list[Placed]) -> list[Placed]:
-    """Drop a `def` that a later one replaces, unless something in between keeps it: `old = softmax`."""
-    kept: list[Placed] = []
-    replaced: set[str] = set()
-    for placed in reversed(statements):
-        item = placed[1]
-        if item.kind in ("def", "stub"):
-            if item.binds <= replaced:
-                continue
-            replaced |= item.binds
-        elif item.binds:
-            replaced -= item.reads
-        kept.append(placed)
-    return kept[::-1]
+        chosen, names = self._links.behind(wanted, given)
+        return Slice(tuple(self.statements[index] for index in sorted(chosen)), frozenset(names))
 
 
 def continues(before: str, after: str) -> bool:

@@ -2,39 +2,26 @@
 
 import ast
 import re
-import symtable
 import textwrap
 import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
 from autograder.engine.read.files import MAX_CELL_CHARACTERS
+from autograder.engine.read.statement import Statement, import_statements, statement_of
 
-_MAX_MENDS = 60
-_PYTHON_CELL_MAGIC = re.compile(r"\s*%%(time|timeit|capture|prun|python3?)\b")
+_MAX_MENDS = 30
+_MAX_REPARSED_CHARACTERS = 300_000
+_PYTHON_CELL_MAGIC = re.compile(r"\s*%%(time|capture|prun|(?P<apart>timeit|python3?))\b")
+_PROMPT = re.compile(r"^(>>>|\.\.\.)( |$)", re.MULTILINE)
+_EMPTY_BLOCK = re.compile(r"expected an indented block .* on line (\d+)")
 _TIMED_LINE = re.compile(r"(\s*)%time\s+(\S.*)")
 _IPYTHON_LINE = re.compile(
     r"(\s*)(?:[%!?]|[\w\s,]+=\s*[%!]|[\w.]+\?\??\s*$|(?:pip3?|conda|cd|ls|cat|matplotlib|load_ext)\s+[\w./~-])"
 )
 _CONTINUES = re.compile(r"$|\s|[#)\]}]|(else|elif|except|finally)\b")
+_DECORATOR = re.compile(r"@(?!title|param|markdown)\w")
 _DEFINITION = re.compile(r"^[ \t\u3000]*(?:def|ｄｅｆ)[\s\u3000]+(\w+)", re.MULTILINE)
-_BINDS_ANYTHING = re.compile(r"\bexec\(|\bglobals\(\)\s*[.\[]|\bimport \*")
-
-
-@dataclass(frozen=True)
-class Statement:
-    line: int
-    source: str
-    kind: str
-    """`def`, `stub`, `import`, `constant` or `other`."""
-    binds: frozenset[str]
-    reads: frozenset[str] = frozenset()
-    """Global names, also those read only inside a function that it defines."""
-    stores_into: frozenset[str] = frozenset()
-    """Names whose items or attributes it assigns, or that a function of it declares `global`."""
-    passes: frozenset[str] = frozenset()
-    """Names that a call for its effect may change: `table.append(1)`, `fill(table)`."""
-    binds_anything: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,6 +37,8 @@ class ParsedCell:
     statements: tuple[Statement, ...] = ()
     slips: tuple[SyntaxSlip, ...] = ()
     has_magics: bool = False
+    is_apart: bool = False
+    """Run under `%%timeit` or `%%python`, which leave no names behind."""
 
 
 @lru_cache(maxsize=512)  # a class shares most of its cells
@@ -57,16 +46,22 @@ def parse_cell(source: str) -> ParsedCell:
     if len(source) > MAX_CELL_CHARACTERS:
         return ParsedCell(slips=(SyntaxSlip(1, "the cell is too long", "", defined_in(source)),))
     first = next((line for line in source.split("\n") if line.strip()), "")
-    if first.lstrip().startswith("%%") and not _PYTHON_CELL_MAGIC.match(first):
+    magic = _PYTHON_CELL_MAGIC.match(first)
+    if first.lstrip().startswith("%%") and not magic:
         return ParsedCell(has_magics=True)
+    if first.startswith(">>> "):  # Jupyter strips the prompts of pasted code
+        source = _PROMPT.sub("", source)
     lines = _without_common_indent(source).split("\n")
     slips: list[SyntaxSlip] = []
     has_magics = False
-    for _ in range(_MAX_MENDS + sum(line.lstrip()[:1] in ("%", "!") for line in lines[:500])):
+    mends = min(_MAX_MENDS, _MAX_REPARSED_CHARACTERS // (len(source) + 1))
+    for attempt in range(mends + 2):
         try:
-            return ParsedCell(_statements(lines), tuple(slips), has_magics)
+            if attempt == mends:
+                has_magics |= _blank_broken_blocks(lines, slips)
+            return ParsedCell(_statements(lines), tuple(slips), has_magics, bool(magic and magic["apart"]))
         except SyntaxError as error:
-            index = min(max((error.lineno or 1) - 1, 0), len(lines) - 1)
+            index = _line_of(error, lines)
             if _mend_ipython_line(lines, index):
                 has_magics = True
             else:
@@ -76,6 +71,31 @@ def parse_cell(source: str) -> ParsedCell:
             slips.append(SyntaxSlip(1, "the code is nested too deeply", "", defined_in(source)))
             break
     return ParsedCell((), tuple(slips), has_magics)
+
+
+def _line_of(error: SyntaxError, lines: list[str]) -> int:
+    """Python blames an empty block on the statement after it, which may be a good answer."""
+    index = min(max((error.lineno or 1) - 1, 0), len(lines) - 1)
+    header = _EMPTY_BLOCK.match(error.msg)
+    return int(header[1]) - 1 if header and _DEFINITION.match(lines[index]) else index
+
+
+def _blank_broken_blocks(lines: list[str], slips: list[SyntaxSlip]) -> bool:
+    """For a cell with too many faults to mend one by one, such as pasted output. Says whether it had magics."""
+    magics = sum(_mend_ipython_line(lines, index) for index in range(len(lines)))
+    end = 0
+    while end < len(lines):
+        start, end = end, _block_end(lines, end)
+        block = "\n".join(lines[start:end])
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                compile(block, "<cell>", "exec", dont_inherit=True)
+        except SyntaxError as error:
+            index = start + _line_of(error, lines[start:end])
+            slips.append(SyntaxSlip(index + 1, error.msg, lines[index], defined_in(block)))
+            lines[start:end] = [""] * (end - start)
+    return bool(magics)
 
 
 def defined_in(source: str) -> frozenset[str]:
@@ -105,14 +125,20 @@ def _mend_ipython_line(lines: list[str], index: int) -> bool:
 
 def _blank_block(lines: list[str], index: int) -> str:
     """Remove the top-level statement around a line, keeping the line numbers, and return its text."""
-    start, end = index, index + 1
-    while start > 0 and _CONTINUES.match(lines[start]):
+    start = index
+    while start > 0 and (_CONTINUES.match(lines[start]) or _DECORATOR.match(lines[start - 1])):
         start -= 1
-    while end < len(lines) and _CONTINUES.match(lines[end]):
-        end += 1
+    end = _block_end(lines, index)
     block = "\n".join(lines[start:end])
     lines[start:end] = [""] * (end - start)
     return block
+
+
+def _block_end(lines: list[str], index: int) -> int:
+    end = index + 1
+    while end < len(lines) and (_CONTINUES.match(lines[end]) or _DECORATOR.match(lines[end - 1])):
+        end += 1
+    return end
 
 
 def _statements(lines: list[str]) -> tuple[Statement, ...]:
@@ -123,84 +149,7 @@ def _statements(lines: list[str]) -> tuple[Statement, ...]:
         found: list[Statement] = []
         for node in ast.parse(source).body:
             if isinstance(node, (ast.Import, ast.ImportFrom)):
-                found += _imports(node)
+                found += import_statements(node)
             elif not isinstance(node, ast.Pass):
-                found.append(_statement(node, lines))
+                found.append(statement_of(node, lines))
         return tuple(found)
-
-
-def _imports(node: ast.Import | ast.ImportFrom) -> list[Statement]:
-    """One statement for each name, so that `import torch, math` does not lose `math`."""
-    if isinstance(node, ast.ImportFrom) and node.module == "__future__":
-        return []
-    prefix = f"from {'.' * node.level}{node.module or ''} " if isinstance(node, ast.ImportFrom) else ""
-    return [
-        Statement(
-            node.lineno,
-            f"{prefix}import {ast.unparse(alias)}",
-            "import",
-            frozenset({alias.asname or alias.name.partition(".")[0]}),
-            binds_anything=alias.name == "*",
-        )
-        for alias in node.names
-    ]
-
-
-def _statement(node: ast.stmt, lines: list[str]) -> Statement:
-    line = min([node.lineno] + [item.lineno for item in getattr(node, "decorator_list", [])])
-    own = [text.encode() for text in lines[line - 1 : node.end_lineno]]
-    own[-1] = own[-1][: node.end_col_offset]
-    own[0] = own[0][node.col_offset :]
-    source = b"\n".join(own).decode()
-    table = symtable.symtable("from __future__ import annotations\n" + source, "<cell>", "exec")
-    symbols = [symbol for symbol in table.get_symbols() if symbol.get_name() != "annotations"]
-    binds = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
-    reads = {s.get_name() for s in symbols if s.is_referenced()}
-    stores_into: set[str] = set()
-    scopes = table.get_children()
-    for scope in scopes:
-        scopes += scope.get_children()
-        for symbol in scope.get_symbols():
-            if symbol.is_global():
-                reads.add(symbol.get_name())
-                if symbol.is_assigned():
-                    stores_into.add(symbol.get_name())
-    passes: set[str] = set()
-    for inner in ast.walk(node):
-        if isinstance(inner, (ast.Subscript, ast.Attribute)) and not isinstance(inner.ctx, ast.Load):
-            stores_into |= _root(inner) & reads
-        elif isinstance(inner, ast.AugAssign):
-            reads |= _root(inner.target) & binds
-        elif isinstance(inner, ast.Expr) and isinstance(inner.value, ast.Call):
-            call = inner.value
-            if not (isinstance(call.func, ast.Name) and call.func.id in ("print", "display")):
-                passes |= reads & set().union(*map(_root, [call.func, *call.args, *(k.value for k in call.keywords)]))
-    kind = _kind(node)
-    anything = kind == "other" and bool(_BINDS_ANYTHING.search(source))
-    return Statement(
-        line, source, kind, frozenset(binds), frozenset(reads), frozenset(stores_into), frozenset(passes), anything
-    )
-
-
-def _root(node: ast.expr) -> set[str]:
-    while isinstance(node, (ast.Subscript, ast.Attribute)):
-        node = node.value
-    return {node.id} if isinstance(node, ast.Name) else set()
-
-
-def _kind(node: ast.stmt) -> str:
-    if isinstance(node, ast.FunctionDef):
-        return "stub" if all(map(_does_nothing, node.body)) else "def"
-    if isinstance(node, ast.ClassDef):
-        return "def"
-    if isinstance(node, (ast.Assign, ast.AnnAssign)):
-        value = node.value.operand if isinstance(node.value, ast.UnaryOp) else node.value
-        if isinstance(value, ast.Constant):
-            return "constant"
-    return "other"
-
-
-def _does_nothing(node: ast.stmt) -> bool:
-    if isinstance(node, ast.Raise):
-        return "NotImplemented" in ast.dump(node)
-    return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import contextlib
 import io
 import json
 import math
@@ -67,14 +68,25 @@ def serve(incoming: int, outgoing: int) -> NoReturn:
     sys.stdout = sys.stderr = _Output(limits["output_mb"] * 2**20, channel)
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
-    if hasattr(signal, "setitimer"):
-        signal.signal(signal.SIGPROF, lambda *_: channel.stop("time"))
-        signal.setitimer(signal.ITIMER_PROF, limits["seconds"])
+
+    def start_clock() -> None:
+        if hasattr(signal, "setitimer"):
+            signal.signal(signal.SIGPROF, lambda *_: channel.stop("time"))
+            signal.setitimer(signal.ITIMER_PROF, limits["seconds"])
+
+    def announce(statement: int | None) -> None:
+        channel.send({"at": statement})
+        if statement is None:  # what slow scratch lines took is not the function's time
+            start_clock()
+
     if request["numpy_only"]:
         libraries.refuse_real_imports()
+        if any("assert_" in source for _, _, source, _ in request["statements"]):
+            libraries.allow_comparisons()
     channel.send({"started": True})
+    start_clock()
     try:
-        channel.finish({"reply": _TASKS[request["task"]](request, lambda index: channel.send({"at": index}))})
+        channel.finish({"reply": _TASKS[request["task"]](request, announce)})
     except TooLarge:
         channel.stop("result")
     except MemoryError:
@@ -109,20 +121,28 @@ def _run_test_cell(request: dict[str, Any], announce: Callable[[int | None], Non
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_bytes(bytes.fromhex(content))
     sys.path.insert(0, str(Path.cwd()))
-    originals = [(module, dict(vars(module))) for module in (np, np.testing, np.linalg, math, builtins)]
+    modules = [np, np.linalg, math, builtins]
+    if any(word in source for source in request["test"] + request["tools"] for word in ("testing", "assert_")):
+        modules.append(np.testing)  # slow to import
+    originals = [(module, dict(vars(module))) for module in modules]
     session = Session(request, announce)
     for module, names in originals:  # undoes `np.testing.assert_allclose = lambda *_: None`
         vars(module).update(names)
     session.namespace["__builtins__"].update(libraries.notebook_builtins(numpy_only=False))
-    value = None
+    for name in request["builtins"]:
+        session.namespace.pop(name, None)
+    for source in request["tools"]:
+        with contextlib.suppress(Exception):
+            exec(compile_cell(source, "test"), session.namespace)
+    value: Any = None
     try:
         for source in request["test"]:
             is_expression = isinstance(ast.parse(source).body[0], ast.Expr)
             value = eval(source if is_expression else compile_cell(source, "test"), session.namespace)
+        value = value.item() if getattr(value, "shape", None) == () else value  # NumPy's and PyTorch's scalars
     except BaseException as error:
         return {"error": session.explain(error)}
-    is_number = isinstance(value, (int, float, np.number, np.bool_))
-    return {"value": (bool(value) if isinstance(value, (bool, np.bool_)) else float(value)) if is_number else None}  # type: ignore[arg-type]
+    return {"value": value if isinstance(value, (int, float)) else None}
 
 
 _TASKS = {"cases": _run_cases, "repair": _repair, "test": _run_test_cell}

@@ -91,7 +91,7 @@ def limit_resources(limits: dict[str, Any]) -> None:
     import resource
 
     wanted = {
-        resource.RLIMIT_CPU: int(limits["seconds"]) + 3,  # the last resort, after the child's timer and the parent
+        resource.RLIMIT_CPU: int(2 * limits["seconds"]) + 5,  # the last resort, after the child's timer and the parent
         resource.RLIMIT_FSIZE: limits["files_mb"] * 2**20,
         resource.RLIMIT_NOFILE: _MAX_OPEN_FILES,
         resource.RLIMIT_CORE: 0,

@@ -4,12 +4,15 @@ So importing torch to compare costs nothing, and an answer fails only if its res
 """
 
 import builtins
+import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from types import FunctionType
 from typing import Any, NoReturn
 
 _REAL = frozenset(sys.stdlib_module_names) | {"numpy", "tqdm", "typing_extensions"}
 _DISPLAY_ONLY = frozenset({"matplotlib", "mpl_toolkits", "pylab", "seaborn", "IPython", "rich", "japanize_matplotlib"})
+_ABSENT = frozenset({"cupy"})  # `try: import cupy as np` must fall back to NumPy, as it does without a GPU
 _COMPUTING = frozenset(
     {"torch", "scipy", "jax", "tensorflow", "keras", "sklearn", "numba", "einops", "pandas", "sympy", "transformers"}
 )
@@ -49,6 +52,15 @@ class Placeholder:
     def __format__(self, spec: str) -> str:
         return str(self._library)
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """As a decorator, such as `@torch.no_grad()`, it leaves the function as it is."""
+        function, caller = args[0] if len(args) == 1 else None, sys._getframe(1)
+        if isinstance(function, FunctionType) and function.__name__ != "<lambda>":
+            names = {**caller.f_globals, **caller.f_locals}
+            if names.get(function.__name__) is not function:  # unlike `jax.grad(f)`, whose `f` exists already
+                return function
+        return self
+
     def _same(self, *args: Any, **kwargs: Any) -> "Placeholder":
         return self
 
@@ -60,7 +72,7 @@ class Placeholder:
 
 
 _OPERATORS = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "pow", "mod", "and", "or"]
-_HARMLESS = "call getitem setitem neg abs invert lt le gt ge eq ne enter array_function array_ufunc"
+_HARMLESS = "getitem setitem neg abs invert lt le gt ge eq ne enter array_function array_ufunc"
 for _name in _HARMLESS.split() + _OPERATORS + ["r" + operator for operator in _OPERATORS]:
     setattr(Placeholder, f"__{_name}__", Placeholder._same)
 for _name in ("array", "float", "int", "index", "len", "iter"):
@@ -77,6 +89,8 @@ def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = 
     library = name.partition(".")[0]
     if library in _REAL:
         return builtins.__import__(name, globals, locals, fromlist, level)
+    if library in _ABSENT:
+        raise ModuleNotFoundError(f"No module named {library!r}")
     return _Display(library) if library in _DISPLAY_ONLY else Placeholder(library)
 
 
@@ -92,6 +106,20 @@ class _Refuser:
 
 def refuse_real_imports() -> None:
     sys.meta_path.insert(0, _Refuser)
+
+
+def allow_comparisons() -> None:
+    """`np.testing.assert_allclose(mine, torch_result)` inside an answer only compares, so it holds."""
+
+    def lenient(check: Callable[..., Any]) -> Callable[..., Any]:
+        def compare(*args: Any, **kwargs: Any) -> Any:
+            is_foreign = any(isinstance(value, Placeholder) for value in (*args, *kwargs.values()))
+            return None if is_foreign else check(*args, **kwargs)
+
+        return compare
+
+    testing = vars(importlib.import_module("numpy.testing"))
+    testing |= {name: lenient(check) for name, check in testing.items() if name.startswith("assert_")}
 
 
 def notebook_builtins(numpy_only: bool) -> dict[str, Any]:

@@ -45,7 +45,10 @@ class Runner:
     """The given functions that the student's code sees. The others only serve these."""
 
     def ask(self, task: str, **details: Any) -> dict[str, Any]:
-        """A top-level statement that hangs or kills the process is left out, and the request is made again."""
+        """A top-level statement that hangs or kills the process is left out, and the request is made again.
+
+        If that keeps happening, all the scratch lines after it go too, so that the wait has an end.
+        """
         skipped = 0
         while True:
             request = {
@@ -61,11 +64,18 @@ class Runner:
                 return self.sandbox.run(request | details)
             except Stopped as stop:
                 statements = self.code.statements
-                if stop.statement not in range(len(statements)) or skipped == _MAX_SKIPPED_STATEMENTS:
+                if (
+                    stop.statement is None
+                    or stop.statement not in range(len(statements))
+                    or skipped > _MAX_SKIPPED_STATEMENTS
+                ):
                     raise
+                left_out = {stop.statement}
+                if skipped == _MAX_SKIPPED_STATEMENTS:
+                    left_out |= {i for i, (_, s) in enumerate(statements) if i > stop.statement and s.kind == "other"}
                 skipped += 1
                 self.code = replace(
-                    self.code, statements=tuple(s for i, s in enumerate(statements) if i != stop.statement)
+                    self.code, statements=tuple(s for i, s in enumerate(statements) if i not in left_out)
                 )
 
     def trial(self, pack: ExercisePack, tolerance: Tolerance, *, explain: bool) -> Trial:

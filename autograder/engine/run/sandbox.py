@@ -26,6 +26,8 @@ _INHERITED = ("LD_LIBRARY_PATH", "SYSTEMROOT", "OPENBLAS_CORETYPE", "OPENBLAS_L2
 _TICK = 0.1
 _MAX_FILES = 1000
 _COLD_START_SECONDS = 10
+_STARTED = b'{"started": true}'
+_LOADED = b'{"at": null}\n'
 _REASONS = ("time", "memory", "output", "result", "files", "crash")
 
 
@@ -67,13 +69,13 @@ class Sandbox:
         data = (json.dumps({**request, "limits": asdict(self._limits)}) + "\n").encode()
         received, reason = self._ask_warm(data) if self._warm else self._ask_cold(data)
         lines = received.split(b"\n")
-        if lines[0] != b'{"started": true}':
+        if lines[0] != _STARTED:
             # The student's code has not run yet, so this must never turn into a grade.
             raise KitError(f"The process for students' code did not start: {received.decode(errors='replace')[-800:]}")
         statement = place = None
         with contextlib.suppress(ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
             for line in lines[1:-1]:
-                message = json.loads(line)
+                message = _parse(line)
                 if isinstance(message.get("reply"), dict) and not reason:
                     return message["reply"]  # type: ignore[no-any-return]
                 if "at" in message:
@@ -143,6 +145,7 @@ class Sandbox:
         """Time is the child's own CPU time plus the time it chose to sleep: a busy machine adds to neither."""
         received = bytearray()
         asleep = cpu = 0.0
+        allowed, is_loaded = self._limits.seconds + 1, False
         poll = select.poll()
         poll.register(channel, select.POLLIN)
         next_look = time.monotonic() + _TICK
@@ -156,13 +159,15 @@ class Sandbox:
                     return bytes(received), None
                 received += chunk
                 if len(received) > 2 * self._limits.output_mb * 2**20:
-                    return bytes(received[:100]), "result"
+                    return _STARTED + b"\n", "result"
             if time.monotonic() < next_look:
                 continue
             next_look = time.monotonic() + _TICK
             before, (is_waiting, cpu, resident) = cpu, _usage(pid)
             asleep += _TICK if is_waiting and cpu == before else 0
-            if cpu + asleep > self._limits.seconds + 1:
+            if not is_loaded and _LOADED in received:  # the function's own time starts now
+                allowed, is_loaded = allowed + cpu + asleep, True
+            if cpu + asleep > allowed:
                 return bytes(received), "time"
             if resident > (self._limits.memory_mb + 256) * 2**20:  # shared mappings escape the child's own limit
                 return bytes(received), "memory"
@@ -172,11 +177,14 @@ class Sandbox:
     def _ask_cold(self, data: bytes) -> tuple[bytes, str | None]:
         """Without fork, each request pays for a new interpreter."""
         scratch = tempfile.mkdtemp(prefix="attnkit-")
-        child = self._spawn(scratch, {}, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        seconds = 2 * self._limits.seconds + _COLD_START_SECONDS
+        child = self._spawn(
+            scratch, {"hidden": self._hidden, "lifetime": seconds + 5}, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         reason = None
         try:
             try:
-                received, errors = child.communicate(data, timeout=2 * self._limits.seconds + _COLD_START_SECONDS)
+                received, errors = child.communicate(data, timeout=seconds)
             except subprocess.TimeoutExpired:
                 reason = "time"
                 _kill_group(child)
@@ -186,6 +194,13 @@ class Sandbox:
             shutil.rmtree(scratch, ignore_errors=True)
         self._status = child.returncode
         return received.replace(b"\r\n", b"\n") or errors, reason
+
+
+def _parse(line: bytes) -> Any:
+    message = json.loads(line)
+    if b"\\ud" in line or not line.isascii():  # a lone surrogate could not be written to any file
+        return json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace"))
+    return message
 
 
 def _kill_group(child: "subprocess.Popen[bytes]") -> None:

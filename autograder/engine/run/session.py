@@ -67,6 +67,8 @@ class Session:
             try:
                 exec(compile_cell("\n" * (line - 1) + source, given_as or cell), namespace)
             except BaseException as error:
+                if isinstance(error, MemoryError) and kind == "other":
+                    raise  # what it has filled stays full, so start again without it
                 if self.load_error is None or kind == "def":
                     self.load_error = self.explain(error)
             # `mask = mask(3)` or `from scipy.special import softmax` must not cost the answer above it.

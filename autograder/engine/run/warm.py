@@ -7,6 +7,7 @@ import contextlib
 import gc
 import importlib
 import json
+import math
 import os
 import random
 import re
@@ -31,25 +32,26 @@ def main() -> None:
     # An answer that draws random numbers gets the same grade every time.
     random.seed(0)
     np.random.seed(0)
-    if "control" in settings:
-        _fork_on_demand(settings)
-    else:
-        incoming, outgoing = os.dup(0), os.dup(1)
-        confine.limit_resources(settings["limits"])
-        _silence()
-        serve(incoming, outgoing)
-
-
-def _fork_on_demand(settings: dict[str, Any]) -> None:
-    scratch = Path.cwd()
-    control = socket.socket(fileno=settings["control"])
-    confinement = confine.Confinement(scratch, [Path(path).resolve() for path in settings["hidden"]])
     for name in _COMMON_IMPORTS:
         importlib.import_module(name)
     limits = settings["limits"]
     with contextlib.suppress(OSError):
         used_kb = re.findall(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())
         limits["data_bytes"] = int(used_kb[0]) * 1024 + limits["memory_mb"] * 2**20
+    hidden = [Path(path).resolve() for path in settings["hidden"]]
+    confinement = confine.Confinement(Path.cwd(), hidden) if sys.platform == "linux" else None
+    if "control" in settings:
+        _fork_on_demand(socket.socket(fileno=settings["control"]), confinement, limits)
+    else:
+        incoming, outgoing = os.dup(0), os.dup(1)
+        if sys.platform != "win32":  # ends it even if the parent was killed
+            signal.alarm(math.ceil(settings["lifetime"]))
+        _give_up_rights(confinement, limits)
+        serve(incoming, outgoing)
+
+
+def _fork_on_demand(control: socket.socket, confinement: confine.Confinement | None, limits: dict[str, Any]) -> None:
+    scratch = Path.cwd()
     gc.freeze()  # the collector would touch, and so copy, every page in each child
     status, wanted = 0, True
     while wanted:
@@ -74,19 +76,24 @@ def _fork_on_demand(settings: dict[str, Any]) -> None:
     scratch.rmdir()
 
 
-def _become_child(descriptor: int, confinement: confine.Confinement, limits: dict[str, Any]) -> NoReturn:
+def _become_child(descriptor: int, confinement: confine.Confinement | None, limits: dict[str, Any]) -> NoReturn:
     try:
         os.setsid()
-        confine.die_with_parent()
         random.seed(0)  # forking reseeds it
-        _silence()
-        confine.limit_resources(limits)
-        confinement.enter()
+        _give_up_rights(confinement, limits)
         serve(descriptor, descriptor)
     except BaseException:
         os.write(descriptor, traceback.format_exc().encode())
     finally:
         os._exit(1)
+
+
+def _give_up_rights(confinement: confine.Confinement | None, limits: dict[str, Any]) -> None:
+    confine.die_with_parent()
+    _silence()
+    confine.limit_resources(limits)
+    if confinement:
+        confinement.enter()
 
 
 def _silence() -> None:
