@@ -1,5 +1,6 @@
 """`attnkit new`: a working exercise to edit into one's own."""
 
+import builtins
 import keyword
 import re
 from pathlib import Path
@@ -17,6 +18,7 @@ from autograder.errors import KitError
 from autograder.files import write_atomically
 
 _POINTS = 3
+_IGNORED_BY_NBGRADER = ("feedback", "exercises")
 _ANSWER = """def {name}(x):
     ### BEGIN SOLUTION
     return x**2
@@ -51,20 +53,24 @@ exercise = Exercise(
 
 def scaffold(course: Course, assignment: str, name: str) -> tuple[Path, Path]:
     """The notebook and the declaration that it wrote."""
-    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", assignment, re.ASCII):
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", assignment, re.ASCII) or assignment in _IGNORED_BY_NBGRADER:
         raise KitError(f"'{assignment}' cannot name an assignment. Use letters, digits, - and _, as in 09_modern.")
     if (
         not re.fullmatch(r"[a-z]\w*", name, re.ASCII)
         or keyword.iskeyword(name)
-        or name in ("np", "plt", "kit", "setup")
+        or name in ("np", "plt", "sys", "kit", "start", "setup", *dir(builtins))
     ):
-        raise KitError(f"'{name}' cannot name an exercise. It becomes a Python function, as in rms_norm.")
+        raise KitError(
+            f"'{name}' cannot name an exercise. Give a function name that is not yet in use, as in rms_norm."
+        )
     lesson = Lesson(course.solutions / assignment)
     for other in course.lessons.values():
         if name in other.answers or (other.name == assignment and name in {cell.grade_id for cell in other.cells}):
             raise KitError(f"{other.name} already has `{name}`. Choose another name, or edit that one.")
     if assignment not in course.lessons and any(lesson.folder.glob("*.ipynb")):
         course.assignment(assignment)  # says why it is not the kit's
+    if lesson.declaration(name).exists():
+        raise KitError(f"{lesson.declaration(name)} exists, and nothing is overwritten. Move it away first.")
     course.settings  # noqa: B018  (a broken grading.toml stops this before anything is written)
     notebook = nbformat.reads(lesson.text, as_version=4) if lesson.path.exists() else _new_lesson(assignment)
     if not any(grade_id(cell) == "setup" for cell in notebook.cells):

@@ -98,11 +98,14 @@ def run_report(assignment: str, is_anonymous: bool) -> None:
 
 
 def run_export(assignment: str, output: Path, sheet: Path | None, column: str | None) -> None:
-    from autograder.lms.grades import write_csv
+    from autograder.lms.grades import refuse_workbook_name, write_csv
     from autograder.lms.sheet import fill_sheet
 
     course = Course.here()
     name = course.assignment(assignment)
+    if output.exists() and output.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        refuse_workbook_name(output)
+        raise KitError(f"{output} exists and is not a CSV file, so it stays. Name a file such as grades.csv.")
     template, standings = graded_class(course, name)
     rows = [standing.row() for standing in standings]
     if sheet:

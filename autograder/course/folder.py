@@ -54,7 +54,10 @@ class Course:
         settings = load_settings(self.root / "grading.toml", BUILT_IN / "grading.toml")
         for name, assignment in settings.assignments.items():
             if name not in self.lessons and assignment.drop is not True:
-                raise KitError(f"grading.toml: {unknown_name(f'assignments.{name}', list(self.lessons))}")
+                raise KitError(
+                    f"grading.toml: {unknown_name(f'assignments.{name}', list(self.lessons))} "
+                    "To leave an assignment out, keep its folder in solutions/ and set `drop = true` for it."
+                )
         return settings
 
     @property
@@ -68,7 +71,7 @@ class Course:
             return name
         if name in self.lessons:
             raise KitError(f"{name} is dropped in grading.toml. Remove its `drop = true` to use it.")
-        if name and (self.solutions / name).is_dir():
+        if name in [folder.name for folder in self.solutions.glob("*/")]:
             raise KitError(
                 f"{name} is not the kit's: it has no {name}.ipynb as its only notebook. Use nbgrader for it."
             )

@@ -45,7 +45,11 @@ class Lesson:
     @cached_property
     def needs(self) -> list[str]:
         """The assignments whose answers this one may call."""
-        return list(json.loads(self.text, strict=False).get("metadata", {}).get("attnkit", {}).get("needs", []))
+        own = json.loads(self.text, strict=False).get("metadata", {}).get("attnkit", {})
+        needs = own.get("needs", []) if isinstance(own, dict) else None
+        if not isinstance(needs, list) or not all(isinstance(name, str) for name in needs):
+            raise KitError(f'{self.path}: write its metadata as "attnkit": {{"needs": ["01_self_attention"]}}.')
+        return needs
 
     @cached_property
     def program(self) -> Program:

@@ -12,6 +12,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from autograder.engine.read.files import decode_text
 from autograder.errors import KitError
 
+YEARS = range(1970, 9999)
+"""Nearer to the calendar's ends, a change of time zone overflows."""
+
 
 def _as_moment(value: Any) -> datetime:
     if isinstance(value, str):
@@ -19,6 +22,8 @@ def _as_moment(value: Any) -> datetime:
             value = date.fromisoformat(value) if len(value) == len("2027-04-20") else datetime.fromisoformat(value)
         except ValueError:
             value = None
+    if isinstance(value, date) and value.year not in YEARS:
+        raise ValueError(f"should be in a year from {YEARS[0]} to {YEARS[-1]}")
     if isinstance(value, datetime):
         return value
     if isinstance(value, date):
@@ -117,7 +122,7 @@ def _read(path: Path) -> dict[str, Any]:
         return tomllib.loads(decode_text(path.read_bytes())[0])
     except OSError as error:
         raise KitError(f"Cannot read {path}: {error.strerror}.") from None
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise KitError(f'{path.name} is not valid TOML: {error}. Mend that line; text needs plain "quotes".') from None
 
 
@@ -131,4 +136,7 @@ def _explain(problem: Any) -> str:
             table = table.model_fields[step].annotation if is_model else get_args(table)[1]
         return unknown_name(key, list(table.model_fields))
     wanted = "should be a table" if problem["type"] in ("model_type", "dict_type") else problem["msg"]
-    return f"`{key}` is {problem['input']!r}, but {wanted.removeprefix('Input ').removeprefix('Value error, ')}."
+    given = problem["input"]
+    shown = given.isoformat() if isinstance(given, (date, time)) else repr(given)
+    shown = shown.lower() if isinstance(given, bool) else shown[:80]
+    return f"`{key}` is {shown}, but {wanted.removeprefix('Input ').removeprefix('Value error, ')}."

@@ -1,11 +1,12 @@
-"""`attnkit grade`: a whole class in parallel. Workers grade; only this process writes gradebook and reports."""
+"""Grade a class. Workers may do the grading; only this process writes gradebook and reports."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import filelock
 from tqdm import tqdm
@@ -17,12 +18,14 @@ from autograder.errors import KitError
 from autograder.files import write_atomically
 from autograder.grading import worker
 from autograder.grading.book import Book
+from autograder.grading.grader import Grader
 from autograder.grading.standing import Entry, Standing
 from autograder.grading.submission import Submission
 from autograder.pool import worker_pool
 from autograder.reports.student import report_path, student_report
 
 _PER_TRANSACTION = 20
+_FOR_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")
 
 
 @dataclass
@@ -33,11 +36,11 @@ class Summary:
     moved: dict[str, tuple[float, float | None]] = field(default_factory=dict)
     need_a_person: dict[str, list[Message]] = field(default_factory=dict)
 
-    def add(self, standing: Standing, before: Entry | None) -> None:
+    def add(self, standing: Standing, before: float | None) -> None:
         now = standing.score_so_far if standing.status in ("graded", "unmarked") else None
         self.totals += [] if now is None else [now]
-        if before and before.total is not None and (now is None or abs(now - before.total) > 1e-3):
-            self.moved[standing.student] = before.total, now
+        if before is not None and (now is None or abs(now - before) > 1e-3):
+            self.moved[standing.student] = before, now
         if reasons := standing.needs_a_person:
             self.need_a_person[standing.student] = reasons
 
@@ -48,49 +51,79 @@ class Summary:
         ]
 
 
-@contextmanager
-def only_run(course: Course, assignment: str) -> Iterator[None]:
-    try:
-        with filelock.FileLock(course.private / f"{assignment}.lock", timeout=0):
-            yield
-    except filelock.Timeout:
-        raise KitError(f"Another run is grading {assignment}. Wait for it to end, then run this again.") from None
-
-
 def grade_class(course: Course, assignment: str, students: list[str], jobs: int, force: bool) -> Summary:
+    """`attnkit grade`: in parallel, with reports."""
     summary = Summary()
-    with only_run(course, assignment), Book(course, assignment) as book:
-        compile_missing(course, [assignment], hidden=True)
-        before = book.entries()
-        book.register()
-        with (
-            worker_pool(min(jobs, len(students)), worker.prepare, course.root, book.template) as pool,
-            tqdm(total=len(students), unit=" notebooks", desc=assignment, disable=None, leave=False) as progress,
-        ):
+    with (
+        Book(course, assignment) as book,
+        _only_run(book, students) as entries,
+        worker_pool(min(jobs, len(students)), worker.prepare, course.root, book.template) as pool,
+    ):
+        try:
             pending = as_completed([pool.submit(worker.grade, student, force) for student in students])
-            while True:
-                finished = []
-                for job in itertools.islice(pending, _PER_TRANSACTION):
-                    try:
-                        finished.append(job.result())
-                    except BrokenProcessPool:
-                        raise KitError(
-                            "A worker was killed, perhaps for memory. Run this again to finish, with fewer --jobs."
-                        ) from None
-                    progress.update()
-                if not finished:
-                    return summary
-                summary.graded += sum(item.is_new for item in finished)
-                summary.unchanged += sum(not item.is_new for item in finished)
-                resubmitted = [item.result.student for item in finished if item.is_resubmitted]
-                for standing in book.record({item.result.student: item.result for item in finished}, resubmitted):
-                    _write_report(course, standing)
-                    summary.add(standing, before.get(standing.student))
+            with tqdm(pending, assignment, len(students), unit=" notebooks", disable=None, leave=False) as finished:
+                for standing in _recorded(book, (job.result() for job in finished), entries, summary):
+                    write_report(course, standing)
+        except BrokenProcessPool:
+            raise KitError(
+                "A worker was killed, perhaps for memory. Run this again to finish, with fewer --jobs."
+            ) from None
+    return summary
 
 
-def _write_report(course: Course, standing: Standing) -> None:
+def grade_in_turn(
+    book: Book, students: list[str], force: bool, before: Callable[[str], None], after: Callable[[str], None]
+) -> Summary:
+    """`nbgrader autograde`: in this process, which may be a Jupyter server or someone's script."""
+    summary = Summary()
+    with _only_run(book, students) as entries, closing(Grader(book.course, book.template)) as grader:
+        for student in students:
+            graded = worker.grade_with(grader, student, force, before)
+            list(_recorded(book, [graded], entries, summary))
+            if graded.is_new:
+                after(student)
+    return summary
+
+
+def write_report(course: Course, standing: Standing) -> Path:
     assignment = standing.template.assignment
     path, page = report_path(course, assignment, standing.student), student_report(standing).encode()
-    worker.copy_side_files(Submission(course.submitted / standing.student / assignment), path.parent)
+    graded = Submission(course.autograded / standing.student / assignment)
+    worker.copy_side_files(graded, path.parent, _FOR_THE_EXCHANGE)
     if not path.is_file() or path.read_bytes() != page:
         write_atomically(path, page)
+    return path
+
+
+@contextmanager
+def _only_run(book: Book, students: list[str]) -> Iterator[dict[str, Entry]]:
+    """Keep other runs out and prepare the gradebook. Gives what the gradebook held."""
+    course, assignment = book.course, book.template.assignment
+    lock = filelock.FileLock(course.private / f"{assignment}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise KitError(f"Another run is grading {assignment}. Wait for it to end, then run this again.") from None
+    try:
+        compile_missing(course, [assignment], hidden=True)
+        entries = book.entries()
+        book.register()
+        # Before any result is replaced, so that a killed run cannot lose the fact.
+        book.flag_resubmitted([student for student in students if student in entries and entries[student].is_marked])
+        yield entries
+    finally:
+        lock.release()
+
+
+def _recorded(
+    book: Book, work: Iterable[worker.Graded], entries: dict[str, Entry], summary: Summary
+) -> Iterator[Standing]:
+    remaining = iter(work)
+    while chunk := {item.result.student: item for item in itertools.islice(remaining, _PER_TRANSACTION)}:
+        for standing in book.record({student: item.result for student, item in chunk.items()}):
+            graded, entry = chunk[standing.student], entries.get(standing.student, Entry())
+            summary.graded += graded.is_new
+            summary.unchanged += not graded.is_new
+            had_none = not graded.earlier_scores and standing.status == "unreadable"
+            summary.add(standing, None if had_none else entry.total(book.template, graded.earlier_scores))
+            yield standing

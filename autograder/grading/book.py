@@ -5,14 +5,20 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import insert, select, update
+from sqlalchemy import exc, insert, select, update
 
 from autograder.course.folder import Course
 from autograder.course.handout import make_handout
 from autograder.engine.result import Result
-from autograder.grading.database import course_directory, explaining_database_errors, open_gradebook, register
+from autograder.grading.database import (
+    course_directory,
+    explaining_database_errors,
+    open_gradebook,
+    register,
+    require_usual_folders,
+)
 from autograder.grading.grader import stored_result
-from autograder.grading.standing import Entry, Mark, Standing, standing_of
+from autograder.grading.standing import Entry, Mark, Standing, gradebook_id, standing_of
 from autograder.grading.submission import Submission, submitters
 from autograder.grading.template import Template, marking
 
@@ -32,7 +38,9 @@ def make_template(course: Course, name: str) -> Template:
 class Book:
     def __init__(self, course: Course, name: str, directory: Any = None) -> None:
         self.course, self.template = course, make_template(course, name)
-        self._gradebook = open_gradebook(directory or course_directory(course))
+        directory = directory or course_directory(course)
+        require_usual_folders(directory)
+        self._gradebook = open_gradebook(directory)
         self._session = self._gradebook.db
         self._notebook_id: str | None = None
         self._assignment_id: str | None = None
@@ -88,10 +96,36 @@ class Book:
                         entries[row.notebook_id].comments[self._commented[row.cell_id]] = row.manual_comment
             return {student: entries[row.notebook] for student, row in submissions.items()}
 
-    def record(self, results: Mapping[str, Result], resubmitted: Collection[str] = ()) -> list[Standing]:
+    def strangers(self, students: list[str]) -> list[str]:
+        with explaining_database_errors():
+            known = set(self._session.scalars(select(api.Student.id)))
+        return [student for student in students if gradebook_id(student) not in known]
+
+    def flag_resubmitted(self, students: list[str]) -> None:
+        """Where the work has changed since its result, manual marks stay but ask for another look."""
+        name = self.template.assignment
+        changed = [
+            student
+            for student in students
+            if (result := stored_result(self.course, name, student))
+            and result.submission_hash != Submission(self.course.submitted / student / name).hash
+        ]
+        grades = api.Grade.__table__
+        with explaining_database_errors():
+            for chunk in _chunks(changed):
+                notebooks = [row.notebook for row in self._submissions(chunk).values()]
+                marked = grades.c.notebook_id.in_(notebooks) & grades.c.manual_score.is_not(None)
+                self._session.execute(update(grades).where(marked).values(needs_manual_grade=True))
+            self._session.commit()
+
+    def record(self, results: Mapping[str, Result]) -> list[Standing]:
         """In one transaction, and only what differs. Manual marks, extra credit and comments are never written."""
         with explaining_database_errors():
-            self._ensure_rows(list(results))
+            try:
+                self._ensure_rows(list(results))
+            except exc.IntegrityError:  # a run on another assignment has just entered the same student
+                self._session.rollback()
+                self._ensure_rows(list(results))
             submissions, entries = self._submissions(results), self.entries(results)
             notebooks = [row.notebook for row in submissions.values()]
             ids = {
@@ -111,10 +145,7 @@ class Book:
                 row = submissions[standing.student]
                 for item in self.template.items:
                     mark, auto = standing.mark(item), standing.auto_score(item)
-                    if mark.manual is None:
-                        needs_review = auto is None and item.points > 0
-                    else:
-                        needs_review = mark.needs_review or standing.student in resubmitted
+                    needs_review = (auto is None and item.points > 0) if mark.manual is None else mark.needs_review
                     if (auto, needs_review) != (mark.auto, mark.needs_review):
                         mark.auto, mark.needs_review = auto, needs_review
                         changes[api.Grade].append(
@@ -140,7 +171,8 @@ class Book:
         entries = self.entries()
         with explaining_database_errors():
             people = self._session.execute(select(api.Student.id, api.Student.last_name, api.Student.first_name)).all()
-        names = {student: " ".join(filter(None, parts)) for student, *parts in people}
+        folders = self._folders()
+        names = {folders.get(id, id): " ".join(filter(None, parts)) for id, *parts in people}
         standings = []
         for student in sorted({*names, *submitters(course.submitted, name)}):
             standing = standing_of(
@@ -180,8 +212,14 @@ class Book:
             .join_from(handed, notebook)
             .where(handed.assignment_id == self._assignment_id, notebook.notebook_id == self._notebook_id)
         )
-        query = query if students is None else query.where(handed.student_id.in_(list(students)))
-        return {row.student_id: row for row in self._session.execute(query)}
+        folders = self._folders() if students is None else {gradebook_id(student): student for student in students}
+        query = query if students is None else query.where(handed.student_id.in_(list(folders)))
+        return {folders.get(row.student_id, row.student_id): row for row in self._session.execute(query)}
+
+    def _folders(self) -> dict[str, str]:
+        """Students' ids by those that the gradebook has for them."""
+        roots = (self.course.submitted, self.course.autograded)
+        return {gradebook_id(folder.name): folder.name for root in roots for folder in root.glob("*")}
 
     def _rows(self, model: Any, cells: Collection[str], notebooks: list[str]) -> list[Any]:
         table = model.__table__
@@ -192,10 +230,11 @@ class Book:
         )
 
     def _ensure_rows(self, students: list[str]) -> None:
-        known = set(self._session.scalars(select(api.Student.id).where(api.Student.id.in_(students))))
-        self._insert(api.Student, [{"id": student} for student in students if student not in known])
+        ids = set(map(gradebook_id, students))
+        known = set(self._session.scalars(select(api.Student.id).where(api.Student.id.in_(ids))))
+        self._insert(api.Student, [{"id": id} for id in sorted(ids - known)])
         submissions = self._submissions(students)
-        new = {student: api.new_uuid() for student in students if student not in submissions}
+        new = {gradebook_id(student): api.new_uuid() for student in students if student not in submissions}
         self._insert(
             api.SubmittedAssignment,
             [{"id": id, "assignment_id": self._assignment_id, "student_id": student} for student, id in new.items()],

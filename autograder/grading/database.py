@@ -12,6 +12,7 @@ from jupyter_core.paths import jupyter_config_path
 from nbgrader import api
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy import exc, make_url
+from traitlets import TraitError
 from traitlets.config import Config
 from traitlets.config.loader import ConfigFileNotFound, PyFileConfigLoader
 
@@ -35,7 +36,19 @@ def course_directory(course: Course) -> Any:
             raise KitError(
                 f"nbgrader_config.py in {folder} fails with {type(error).__name__}: {error}. Mend it."
             ) from error
-    return CourseDirectory(config=config, root=str(course.root))
+    try:
+        return CourseDirectory(config=config, root=str(course.root))
+    except TraitError as error:
+        raise KitError(f"nbgrader_config.py: {error} Mend that line.") from error
+
+
+def require_usual_folders(directory: Any) -> None:
+    """Otherwise nbgrader and the kit would look in different places."""
+    for key in ("submitted_directory", "autograded_directory", "feedback_directory", "directory_structure"):
+        if getattr(directory, key) != directory.trait_defaults(key):
+            raise KitError(
+                f"The kit needs nbgrader's usual `CourseDirectory.{key}`. Remove it from nbgrader_config.py."
+            )
 
 
 @contextmanager

@@ -1,11 +1,16 @@
 """The late policy of `grading.toml`."""
 
 import math
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from autograder.course.settings import Settings
+from autograder.course.settings import YEARS, Settings
+
+_TIMESTAMP = re.compile(
+    r"(\d{4})[-/](\d\d?)[-/](\d\d?)[T ]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? *(?:(?:UTC|GMT)?([+-][\d:]+)|(\S*))"
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,26 @@ class Lateness:
 def in_zone(moment: datetime, settings: Settings) -> datetime:
     zone = ZoneInfo(settings.late.timezone)
     return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def read_timestamp(text: str, settings: Settings) -> datetime | None:
+    """In UTC, which a time without a zone is in, as for nbgrader. Its parser misreads `+0900` and `JST`."""
+    if not (match := _TIMESTAMP.fullmatch(text)):
+        return None
+    year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
+    offset, zone = match.groups()[6:]
+    try:
+        moment = datetime(year, month, day, hour, minute, second)
+        readings = [in_zone(moment.replace(fold=fold), settings) for fold in (0, 1)]
+        if offset:
+            moment = datetime.fromisoformat(moment.isoformat() + offset)
+        elif local := [reading for reading in readings if reading.tzname() == zone]:
+            moment = local[0]
+        else:
+            moment = moment.replace(tzinfo=UTC if zone in ("", "Z") else ZoneInfo(zone))
+    except (ValueError, KeyError, OSError):
+        return None
+    return moment.astimezone(UTC) if year in YEARS else None
 
 
 def lateness(

@@ -1,18 +1,30 @@
 """Where a student stands: the result, the instructor's marks and the late policy together."""
 
+import hashlib
+import os
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-
-from nbgrader.utils import parse_utc
+from datetime import datetime
 
 from autograder.course.folder import Course
+from autograder.course.lesson import check_cell_of
 from autograder.engine.messages import Message
 from autograder.engine.read.files import clean_source, decode_text
 from autograder.engine.result import Result
-from autograder.grading.late import Lateness, lateness
+from autograder.grading.late import Lateness, lateness, read_timestamp
 from autograder.grading.submission import Submission
 from autograder.grading.template import Item, Template
 from autograder.lms.grades import GradeRow, Status
+
+_UNSAFE_IN_FORMGRADER = re.compile(r'[<>"&%\\\x00-\x1f\ud800-\udfff]')
+_MAX_ID_LENGTH = 128
+
+
+def gradebook_id(student: str) -> str:
+    """Formgrader puts an id into its pages unescaped, and a database takes only valid Unicode of some length."""
+    safe = _UNSAFE_IN_FORMGRADER.sub("_", student)[:_MAX_ID_LENGTH]
+    return student if safe == student else f"{safe[:100]}~{hashlib.sha256(os.fsencode(student)).hexdigest()[:8]}"
 
 
 @dataclass
@@ -35,9 +47,16 @@ class Entry:
     timestamp: datetime | None = None
 
     @property
-    def total(self) -> float | None:
-        """As nbgrader itself adds it up."""
-        scores = [(mark.auto if mark.manual is None else mark.manual, mark.extra) for mark in self.marks.values()]
+    def is_marked(self) -> bool:
+        return any(mark.manual is not None for mark in self.marks.values())
+
+    def total(self, template: Template, earlier_scores: Mapping[str, float]) -> float | None:
+        """As of the last run. An exercise dropped since then has left the gradebook, but not `earlier_scores`."""
+        marks = [self.marks.get(item.cell, Mark()) for item in template.items]
+        for name in earlier_scores.keys() - {item.name for item in template.items}:
+            kept = self.marks.get(check_cell_of(name)) or self.marks.get(name, Mark())
+            marks.append(Mark(earlier_scores[name], kept.manual, kept.extra))
+        scores = [(mark.auto if mark.manual is None else mark.manual, mark.extra) for mark in marks]
         given = [score + (extra or 0) for score, extra in scores if score is not None]
         return round(sum(given) - (self.penalty or 0), 4) if given else None
 
@@ -101,8 +120,11 @@ class Standing:
         notes = [] if not self.result else self.result.notes if self.status == "unreadable" else self.result.doubts
         reasons = [Message(f"person.{self.status}")] if self.status in ("unreadable", "ungraded", "unmarked") else []
         reasons += [Message("person.note", {"note": note}) for note in notes]
-        if any(mark.needs_review and mark.manual is not None for mark in self.entry.marks.values()):
+        marked = [(item, self.mark(item)) for item in self.template.items if self.mark(item).manual is not None]
+        if any(mark.needs_review for _, mark in marked):
             reasons.append(Message("person.resubmitted"))
+        if names := [item.name for item, mark in marked if (mark.manual or 0) > item.points]:
+            reasons.append(Message("person.above-maximum", {"names": names}))
         return reasons + self.doubts
 
     def row(self) -> GradeRow:
@@ -118,10 +140,10 @@ def standing_of(course: Course, template: Template, student: str, result: Result
     record, doubts = submission.record, []
     handed_in = None
     if text := decode_text(submission.side_file("timestamp.txt") or b"")[0].strip():
-        try:
-            handed_in = parse_utc(text).replace(tzinfo=UTC)
-        except (ValueError, OverflowError, TypeError):
-            doubts.append(Message("person.bad-timestamp"))
+        handed_in = read_timestamp(text, course.settings)
+        doubts += [] if handed_in else [Message("person.bad-timestamp")]
+    if gradebook_id(student) != student:
+        doubts.append(Message("person.odd-id"))
     late = lateness(course.settings, assignment, student, handed_in, record.get("marked_late") is True)
     if handed_in is None and record.get("marked_late") is True and course.settings.late.percent_per_day:
         doubts.append(Message("person.marked-late"))

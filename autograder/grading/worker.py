@@ -1,6 +1,7 @@
-"""What a worker process of `attnkit grade` does. It imports neither nbgrader nor PyTorch."""
+"""Bring one student's folder in `autograded/` up to date. This imports neither nbgrader nor PyTorch."""
 
 import atexit
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,8 @@ _grader: Grader
 class Graded:
     result: Result
     is_new: bool
-    is_resubmitted: bool = False
+    earlier_scores: dict[str, float]
+    """Of the result that was there before."""
 
 
 def prepare(root: Path, template: Template) -> None:
@@ -28,20 +30,29 @@ def prepare(root: Path, template: Template) -> None:
 
 
 def grade(student: str, force: bool) -> Graded:
-    submission, path = _grader.submission(student), _grader.notebook_path(student)
-    before = stored_result(_grader.course, _grader.name, student)
+    return grade_with(_grader, student, force)
+
+
+def grade_with(grader: Grader, student: str, force: bool, announce: Callable[[str], None] | None = None) -> Graded:
+    submission, path = grader.submission(student), grader.notebook_path(student)
+    before = stored_result(grader.course, grader.name, student)
+    earlier_scores = {name: item.score for name, item in before.scored.items()} if before else {}
+    if before and not force and grader.is_current(before, submission):
+        copy_side_files(submission, path.parent)
+        return Graded(before, False, earlier_scores)
+    if announce:
+        announce(student)
+        submission = grader.submission(student)  # an instructor's hook may have changed it
+    result, notebook = grader.grade(submission)
     copy_side_files(submission, path.parent)
-    if before and not force and _grader.is_current(before, submission):
-        return Graded(before, is_new=False)
-    result, notebook = _grader.grade(submission)
-    write_atomically(path, notebook.encode())
-    write_atomically(path.with_name(RESULT_FILE), result.to_json().encode())  # last: it says that the rest is whole
-    return Graded(result, True, before is not None and before.submission_hash != result.submission_hash)
+    # A name that is not valid Unicode becomes a JSON escape. The result is last: it says that the rest is whole.
+    write_atomically(path, notebook.encode(errors="backslashreplace"))
+    write_atomically(path.with_name(RESULT_FILE), result.to_json().encode(errors="backslashreplace"))
+    return Graded(result, True, earlier_scores)
 
 
-def copy_side_files(submission: Submission, folder: Path) -> None:
-    """nbgrader's exchange needs them beside the feedback."""
-    for name in SIDE_FILES:
+def copy_side_files(submission: Submission, folder: Path, names: Iterable[str] = SIDE_FILES) -> None:
+    for name in names:
         content = submission.side_file(name)
         if content is None:
             (folder / name).unlink(missing_ok=True)

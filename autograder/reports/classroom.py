@@ -1,13 +1,14 @@
 """The class's report: what to teach again."""
 
+import re
 import statistics
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import quote
 
 from autograder.course.folder import Course
-from autograder.engine.result import ExerciseResult, Finding
+from autograder.engine.result import Finding
 from autograder.files import write_atomically
 from autograder.grading.standing import Standing
 from autograder.grading.template import Template
@@ -23,30 +24,54 @@ class _Group:
 
     exercise: str
     finding: Finding
-    answer: ExerciseResult
+    code: str
+    author: Standing
     students: list[str] = field(default_factory=list)
 
-    def add(self, student: str, finding: Finding, answer: ExerciseResult) -> None:
-        if self.students[-1:] != [student]:
-            self.students.append(student)
-        if (finding.line is None, len(answer.code)) < (self.finding.line is None, len(self.answer.code)):
-            self.finding, self.answer = finding, answer
+    def add(self, author: Standing, finding: Finding, code: str) -> None:
+        if self.students[-1:] != [author.student]:
+            self.students.append(author.student)
+        if (finding.line is None, len(code)) < (self.finding.line is None, len(self.code)):
+            self.finding, self.code, self.author = finding, code, author
+
+    def hide_author(self, lesson_words: set[str]) -> None:
+        """People name variables after themselves. A Max keeps `np.max`, which gives nobody away."""
+        own = {self.author.student, *_words(self.author.student), *_words(self.author.name)}
+        telling = [word for word in own - lesson_words if len(word) > 2 or not word.isascii()]
+        if not telling:
+            return
+        pattern = re.compile("|".join(map(re.escape, sorted(telling, key=len, reverse=True))), re.IGNORECASE)
+
+        def hidden(text: str) -> str:
+            return re.sub(r"\w+", lambda word: word[0] if word[0] in lesson_words else pattern.sub("…", word[0]), text)
+
+        self.code = hidden(self.code)
+        self.finding = replace(
+            self.finding, title=hidden(self.finding.title), explanation=hidden(self.finding.explanation)
+        )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower())
 
 
 def write_class_report(course: Course, template: Template, standings: list[Standing], is_anonymous: bool) -> Path:
     name = template.assignment
-    results = [standing.result for standing in standings if standing.result and standing.result.status == "graded"]
+    read = [(item, item.result) for item in standings if item.result and item.result.status == "graded"]
     scores = [standing.score_so_far for standing in standings if standing.status in ("graded", "unmarked")]
     named: dict[object, _Group] = {}
     unnamed: dict[object, _Group] = {}
-    for result in results:
+    for standing, result in read:
         for exercise, answer in result.exercises.items():
             causes = [finding for finding in answer.findings if finding.kind == "cause"]
             for finding in causes or answer.findings[:1]:
                 groups, key = (named, finding.id) if causes else (unnamed, answer.behaviour or finding.id)
-                groups.setdefault((exercise, key), _Group(exercise, finding, answer)).add(
-                    result.student, finding, answer
-                )
+                group = groups.setdefault((exercise, key), _Group(exercise, finding, answer.code, standing))
+                group.add(standing, finding, answer.code)
+    if is_anonymous:
+        lesson_words = set(re.findall(r"[A-Za-z_]\w*", " ".join(cell.source for cell in course.lessons[name].cells)))
+        for group in [*named.values(), *unnamed.values()]:
+            group.hide_author(lesson_words)
     bins = Counter(min(_BINS - 1, max(0, int(_BINS * score / (template.max_score or 1)))) for score in scores)
     page = render(
         "classroom.html",
@@ -58,9 +83,9 @@ def write_class_report(course: Course, template: Template, standings: list[Stand
         mean=statistics.fmean(scores) if scores else None,
         median=statistics.median(scores) if scores else None,
         bins=[bins[index] for index in range(_BINS)],
-        graded=len(results),
+        graded=len(read),
         rates={
-            item.name: Counter(result.scored[item.name].status for result in results)
+            item.name: Counter(result.scored[item.name].status for _, result in read)
             for item in template.items
             if item.kind in ("exercise", "test")
         },

@@ -42,11 +42,19 @@ MESSAGES = {
         "手動で採点した後に再提出されました。formgrader で点数を確認してください。",
     ),
     "person.bad-timestamp": (
-        "Its timestamp.txt is not a date, so no late penalty was applied.",
-        "timestamp.txt を日時として読めないため、遅延の減点をしていません。",
+        "Its timestamp.txt is not a time such as 2027-04-21 10:30 +09:00, so it was not used for a late penalty.",
+        "timestamp.txt を日時(例: 2027-04-21 10:30 +09:00)として読めないため、遅延の減点には使っていません。",
+    ),
+    "person.above-maximum": (
+        "The manual mark for {names} is above its points. Confirm it in formgrader.",
+        "{names} の手動の点数が配点を超えています。formgrader で確認してください。",
+    ),
+    "person.odd-id": (
+        "Formgrader cannot show this id safely. To mark the work there, rename its folder in submitted/.",
+        "この ID は formgrader で安全に表示できません。手動で採点するには、submitted/ のフォルダ名を変えてください。",
     ),
     "person.marked-late": (
-        "The LMS marked it late without a time. Put the time into its timestamp.txt for the exact penalty.",
-        "LMS で遅延とされていますが、時刻が分かりません。timestamp.txt に時刻を書くと、正確な減点になります。",
+        "The LMS marked it late without a time. For the exact penalty, write one such as 2027-04-21 10:30 +09:00 into its timestamp.txt.",
+        "LMS で遅延とされていますが、時刻が分かりません。timestamp.txt に日時(例: 2027-04-21 10:30 +09:00)を書くと、正確な減点になります。",
     ),
 }
