@@ -11,14 +11,15 @@ ASSIGNMENT = "03_position"
 DOUBLE = "def double(x):\n    return 2 * x"
 FLAT = "def double(x):\n    return 2"
 SECRET = "1234.5"
+HIDDEN = f"assert abs(double({SECRET}) - 2469) < 1e-9, {SECRET}"
 TESTS = {
-    "asserts": (2, f"assert double(1) == 2\n### BEGIN HIDDEN TESTS\nassert abs(double({SECRET}) - 2469) < 1e-9, {SECRET}\n### END HIDDEN TESTS"),
+    "asserts": (2, f"assert double(1) == 2\n### BEGIN HIDDEN TESTS\n{HIDDEN}\n### END HIDDEN TESTS"),
     "close": (1, "assert_allclose(double(3.0), 6.0)\nnp.testing.assert_allclose(double(4.0), 8.0)"),
     "partial": (3, "sum(double(n) == 2 * n for n in (1, 2, 3))"),
     "numpy_zero": (1, "np.float64(double(5) == 10)"),
     "boolean": (1, "double(5) == 10"),
     "not_a_number": (1, "1.0 if double(5) == 10 else float('nan')"),
-}  # fmt: skip
+}
 FULL = {"asserts": 2, "close": 1, "partial": 3, "numpy_zero": 1, "boolean": 1, "not_a_number": 1}
 NOTHING = dict.fromkeys(FULL, 0)
 ONLY_AT_ONE = NOTHING | {"partial": 1}
@@ -70,7 +71,12 @@ PLAIN_TABLE = {
         [change("tools", source="import operator"), double("def double(x):\n    return operator.mul(2, x)")]
     ),
     "metadata-lost": PlainRow([double(DOUBLE), ESSAY, lose_metadata], essay="It is even."),
-    "essay-in-a-new-cell": PlainRow([double(DOUBLE), add("It is even.", "essay", new_markdown_cell)], essay="It is even."),
+    "essay-in-a-new-cell": PlainRow(
+        [double(DOUBLE), add("It is even.", "essay", new_markdown_cell)], essay="It is even."
+    ),
     "exits": PlainRow([double("import os\ndef double(x):\n    os._exit(0)")], NOTHING),
-    "leaks-through-an-error": PlainRow([double("def double(x):\n    if x == 1: return 2\n    raise type(str(x), (Exception,), {})")], ONLY_AT_ONE | {"partial": 0}),
-}  # fmt: skip
+    "leaks-through-an-error": PlainRow(
+        [double("def double(x):\n    if x == 1: return 2\n    raise type(str(x), (Exception,), {})")],
+        ONLY_AT_ONE | {"partial": 0},
+    ),
+}

@@ -80,15 +80,26 @@ def continues(before: str, after: str) -> bool:
     if not after.lstrip("\n").startswith((" ", "\t")) and not parse_cell(before).slips:
         return False
     first, second, joined = parse_cell(before), parse_cell(after), parse_cell(join(before, after))
-    if joined.slips or not joined.statements:
-        return False
-    if first.slips or second.slips:
-        return True
+    if not joined.slips and (first.slips or second.slips):
+        return bool(joined.statements)
     if not first.statements or first.statements[-1].kind not in ("def", "stub"):
         return False
-    return not isinstance(ast.parse(first.statements[-1].source).body[0].body[-1], ast.Return) and not any(  # type: ignore[attr-defined]
-        item.kind == "def" for item in second.statements
+    # The middle of three pieces may end on a line such as `if causal:`.
+    is_open = after.rstrip().endswith(":") and all("expected an indented" in slip.message for slip in joined.slips)
+    return (
+        (is_open or not joined.slips)
+        and not _always_returns(getattr(ast.parse(first.statements[-1].source).body[0], "body", []))
+        and not any(item.kind == "def" for item in second.statements)
     )
+
+
+def _always_returns(body: list[ast.stmt]) -> bool:
+    last = body[-1] if body else None
+    if isinstance(last, ast.If):
+        return _always_returns(last.body) and _always_returns(last.orelse)
+    if isinstance(last, (ast.With, ast.Try)):
+        return _always_returns(last.body)
+    return isinstance(last, ast.Return)
 
 
 def join(before: str, after: str) -> str:

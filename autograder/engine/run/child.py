@@ -46,6 +46,8 @@ class _Channel:
 
 
 class _Output(io.TextIOBase):
+    encoding = "utf-8"
+
     def __init__(self, max_characters: int, channel: _Channel) -> None:
         self._left, self._channel = max_characters, channel
 
@@ -90,7 +92,8 @@ def serve(incoming: int, outgoing: int) -> NoReturn:
     except TooLarge:
         channel.stop("result")
     except MemoryError:
-        channel.stop("memory")
+        os.write(outgoing, b'{"stopped": "memory", "place": null}\n')  # there may be no room to build a message
+        os._exit(0)
     except BaseException:
         channel.stop("crash")
 
@@ -104,8 +107,6 @@ def _run_cases(request: dict[str, Any], announce: Callable[[int | None], None]) 
     for case in request["cases"]:
         outcomes = [session.observe(call, case["measure"]) for call in case["calls"]]
         cases.append(outcomes)
-        if any(outcome.get("error", {}).get("type") == "MemoryError" for outcome in outcomes):
-            raise MemoryError
         if "changed" in outcomes[0] and not has_traced:
             outcomes[0]["changed_at"], has_traced = session.find_change(case["calls"][0]), True
     return {"cases": cases}

@@ -4,14 +4,17 @@ So importing torch to compare costs nothing, and an answer fails only if its res
 """
 
 import builtins
+import dis
 import importlib
 import sys
 from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any, NoReturn
 
+import numpy as np
+
 _REAL = frozenset(sys.stdlib_module_names) | {"numpy", "tqdm", "typing_extensions"}
-_DISPLAY_ONLY = frozenset({"matplotlib", "mpl_toolkits", "pylab", "seaborn", "IPython", "rich", "japanize_matplotlib"})
+_DISPLAY_ONLY = frozenset({"matplotlib", "mpl_toolkits", "seaborn", "IPython", "rich", "japanize_matplotlib"})
 _ABSENT = frozenset({"cupy"})  # `try: import cupy as np` must fall back to NumPy, as it does without a GPU
 _COMPUTING = frozenset(
     {"torch", "scipy", "jax", "tensorflow", "keras", "sklearn", "numba", "einops", "pandas", "sympy", "transformers"}
@@ -38,7 +41,7 @@ class Placeholder:
         if name.startswith("__") and name != "__version__":
             raise AttributeError(name)
         # `torch.is_tensor(x)` is false for an array, while `assert torch.allclose(...)` should hold.
-        return type(self)(self._library, not name.startswith(("is_", "issparse")))
+        return type(self)(self._library, bool(self) and not name.startswith(("is_", "issparse")))
 
     def __bool__(self) -> bool:
         return bool(self._is_true)
@@ -64,6 +67,15 @@ class Placeholder:
     def _same(self, *args: Any, **kwargs: Any) -> "Placeholder":
         return self
 
+    def __float__(self) -> float:
+        """Most often a difference that is printed. If it was more, the result is wrong and the library is named."""
+        needed.append(self._library)
+        return 0.0
+
+    def _false(self, other: object) -> "Placeholder":
+        """`if difference > 1e-6: raise` must not raise."""
+        return type(self)(self._library, False)
+
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         needed.append(self._library)
         raise LibraryNeeded(self._library)
@@ -72,23 +84,39 @@ class Placeholder:
 
 
 _OPERATORS = ["add", "sub", "mul", "matmul", "truediv", "floordiv", "pow", "mod", "and", "or"]
-_HARMLESS = "getitem setitem neg abs invert lt le gt ge eq ne enter array_function array_ufunc"
+_HARMLESS = "getitem setitem neg abs invert lt le eq enter array_function array_ufunc"
 for _name in _HARMLESS.split() + _OPERATORS + ["r" + operator for operator in _OPERATORS]:
     setattr(Placeholder, f"__{_name}__", Placeholder._same)
-for _name in ("array", "float", "int", "index", "len", "iter"):
+for _name in ("gt", "ge", "ne"):
+    setattr(Placeholder, f"__{_name}__", Placeholder._false)
+for _name in ("array", "int", "index", "len", "iter"):
     setattr(Placeholder, f"__{_name}__", Placeholder._refuse)
 Placeholder.__exit__ = lambda self, *error: None  # type: ignore[attr-defined]
 
 
 class _Display(Placeholder):
-    def __iter__(self) -> Iterator[Placeholder]:  # `figure, axes = plt.subplots()`
-        return iter((self, self))
+    def __iter__(self) -> Iterator[Placeholder]:
+        """As many as the line asks for: `figure, (left, middle, right) = plt.subplots(1, 3)`."""
+        caller = sys._getframe(1)
+        operation, count = caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]
+        return iter([self] * (count if dis.opname[operation] == "UNPACK_SEQUENCE" else 2))
+
+
+class _Pylab(_Display):
+    """`from pylab import *` is one way to import NumPy."""
+
+    __all__ = [name for name in np.__all__ if name in vars(np) and name not in ("max", "min", "round", "__version__")]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, name) if name in self.__all__ else super().__getattr__(name)
 
 
 def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
     library = name.partition(".")[0]
     if library in _REAL:
         return builtins.__import__(name, globals, locals, fromlist, level)
+    if library == "pylab":
+        return _Pylab(library)
     if library in _ABSENT:
         raise ModuleNotFoundError(f"No module named {library!r}")
     return _Display(library) if library in _DISPLAY_ONLY else Placeholder(library)

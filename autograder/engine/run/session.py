@@ -64,6 +64,7 @@ class Session:
         for index, (cell, line, source, kind) in enumerate(statements):
             if kind == "other" and not given_as:
                 self._announce(index)
+            before = dict(namespace) if kind == "import" else {}
             try:
                 exec(compile_cell("\n" * (line - 1) + source, given_as or cell), namespace)
             except BaseException as error:
@@ -71,6 +72,7 @@ class Session:
                     raise  # what it has filled stays full, so start again without it
                 if self.load_error is None or kind == "def":
                     self.load_error = self.explain(error)
+            namespace.update(_taken_from_functions(before, namespace, statements[:index]))
             # `mask = mask(3)` or `from scipy.special import softmax` must not cost the answer above it.
             for name in self.request["exercises"]:
                 if callable(namespace.get(name)) and not isinstance(namespace[name], libraries.Placeholder):
@@ -96,7 +98,7 @@ class Session:
                 tracemalloc.stop()
             outcome["value"] = encode(value, self.request["limits"]["output_mb"] * 2**20)
             libraries.needed += [leaf._library for leaf in leaves(value) if isinstance(leaf, libraries.Placeholder)]
-        except TooLarge:
+        except (TooLarge, MemoryError):
             raise
         except BaseException as error:
             tracemalloc.stop()
@@ -180,6 +182,16 @@ class Session:
             if not callable(value) and type(value) is not type(np) and text != describe(value):
                 found[text if len(text) <= 60 else text[:57] + "..."] = describe(value)
         return list(found.items())[:_MAX_OPERANDS]
+
+
+def _taken_from_functions(before: dict[str, Any], after: dict[str, Any], above: list[list[Any]]) -> dict[str, Any]:
+    """What an import made to compare, `from torch import exp`, took from the functions above it."""
+    return {
+        name: value
+        for name, value in before.items()
+        if type(after[name]) is libraries.Placeholder
+        and any(kind == "def" and re.search(rf"\b{name}\b", source) for _, _, source, kind in above)
+    }
 
 
 def arguments(call: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:

@@ -1,0 +1,164 @@
+"""A mistake costs once, and a stand-in gives nothing away."""
+
+import json
+
+import pytest
+from courses import FIRST, NO_KEEPDIMS, right_answers
+from sandboxed import function, outcome
+
+from autograder.course.folder import Course
+from autograder.course.packs import load_exam
+from autograder.engine.assess import Assessment
+from autograder.engine.read.program import Program
+from autograder.engine.run.sandbox import Sandbox
+from autograder.engine.values import leaves
+
+SECOND = "02_multi_head"
+RIGHT = right_answers()
+FULL = {"softmax": 4, "causal_mask": 2, "project_qkv": 2, "attention_scores": 3, "attention": 5, "self_attention": 4}
+
+
+class Recording(Sandbox):
+    requests: list
+
+    def run(self, request):
+        self.requests.append(request)
+        return super().run(request)
+
+
+@pytest.fixture(scope="module")
+def home(pristine, tmp_path_factory):
+    return Course(pristine.copy_to(tmp_path_factory.mktemp("stand-ins") / "course").root)
+
+
+@pytest.fixture(scope="module")
+def exams(home):
+    return {name: load_exam(home, name, hidden=True) for name in (FIRST, SECOND)}
+
+
+@pytest.fixture(scope="module")
+def sandbox(home, exams):
+    with Recording(exams[FIRST].rules.limits, [home.root]) as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def assess(exams, sandbox):
+    def run(assignment=FIRST, **answers):
+        sandbox.requests = []
+        program = Program(list((right_answers(assignment) | answers).values()))
+        return Assessment(exams[assignment], program, sandbox).all()
+
+    return run
+
+
+def lost(results):
+    return {name: result.score for name, result in results.items() if result.score != result.max_score}
+
+
+@pytest.mark.parametrize("body", ["return 0", "raise NotImplementedError()", "return (", "import os; os._exit(0)"])
+@pytest.mark.parametrize("name", FULL)
+def test_a_mistake_costs_only_its_own_exercise(assess, name, body):
+    assert lost(assess(**{name: f"def {name}(*args, **options):\n    {body}"})) == {name: 0}
+
+
+def test_the_result_names_the_stand_ins_that_were_used(assess):
+    used = {name: result.stand_ins for name, result in assess(softmax=NO_KEEPDIMS).items() if result.stand_ins}
+    assert used == {"attention": ["softmax"], "self_attention": ["softmax"]}
+    assert not any(result.stand_ins for result in assess().values())
+
+
+def test_a_stand_in_does_not_hide_a_second_mistake(assess):
+    unscaled = "def attention_scores(q, k):\n    return q @ np.swapaxes(k, -1, -2)"
+    assert set(lost(assess(softmax=NO_KEEPDIMS, attention_scores=unscaled))) == {"softmax", "attention_scores"}
+
+
+@pytest.mark.parametrize("pasted", ["", NO_KEEPDIMS, "def attention(*args, **options):\n    return None"])
+def test_a_mistake_in_an_earlier_assignment_costs_nothing_here(assess, pasted):
+    results = assess(SECOND, pasted=pasted)
+    assert lost(results) == {}
+    assert "attention" in results["multi_head_attention"].stand_ins
+
+
+def test_an_answer_that_relies_on_its_authors_own_signature_keeps_its_marks(assess):
+    answers = {
+        "softmax": RIGHT["softmax"].replace("axis=-1", "dim=-1").replace("=axis", "=dim"),
+        "attention": RIGHT["attention"].replace("softmax(scores)", "softmax(scores, dim=-1)"),
+    }
+    assert set(lost(assess(**answers))) == {"softmax"}
+    answers["attention_scores"] = "def attention_scores(q, k):\n    return 0"
+    assert set(lost(assess(**answers))) == {"softmax", "attention_scores"}
+
+
+def test_an_answer_cannot_call_its_own_stand_in_or_a_later_one(assess):
+    results = assess(
+        softmax="def softmax(x, axis=-1):\n    return attention(x, np.eye(x.shape[-1]), x)[1]",
+        attention="def attention(q, k, v, mask=None):\n    raise NotImplementedError()",
+        attention_scores="original = globals().get('attention_scores')\nattention_scores = lambda q, k: original(q, k)",
+    )
+    assert lost(results) == {"softmax": 0, "attention_scores": 0, "attention": 0}
+
+
+def test_a_stand_in_is_handed_over_only_after_its_exercise_was_judged(assess, sandbox):
+    assess(**{name: f"def {name}(*args, **options):\n    return [{', '.join(FULL)}][0]" for name in FULL})
+    order = [request["name"] for request in sandbox.requests]
+    assert order == sorted(order, key=list(FULL).index)
+    for position, request in enumerate(sandbox.requests):
+        assert {name for name, _ in request["given"]}.isdisjoint(order[position:])
+    assert any(len(request["given"]) == 5 for request in sandbox.requests)
+
+
+def test_no_stand_in_of_any_assignment_brings_a_later_answer(home):
+    for assignment, lesson in home.lessons.items():
+        exam = load_exam(home, assignment, hidden=False)
+        everything = exam.earlier + exam.exercises
+        for name in lesson.answers:
+            greedy = Program([f"def {name}(): return {', '.join(everything)}"])
+            given = Assessment(exam, greedy, None).runner(name).given
+            handed = {bound for _, code in given for _, item in code.statements for bound in item.binds}
+            assert handed.intersection(everything) == set(exam.before(name))
+
+
+def long_texts(plain):
+    return {leaf for leaf in leaves(plain) if isinstance(leaf, str) and len(leaf) > 60}
+
+
+def test_the_child_is_sent_no_hidden_expected_value_and_no_seed(assess, sandbox, home, exams):
+    assess(softmax=NO_KEEPDIMS, attention="def attention(q, k, v, mask=None):\n    return v, v")
+    hidden, public = (
+        [case for pack in packs.values() for case in pack.cases]
+        for packs in (exams[FIRST].hidden, exams[FIRST].practice)
+    )
+    inputs = long_texts([case.calls for case in hidden])
+    secret = long_texts([case.encoded_expected for case in hidden]) - inputs
+    secret -= long_texts([case.encoded_expected for case in public])
+    sent = long_texts(sandbox.requests)
+    assert len(secret) > 20 and inputs <= sent
+    assert secret.isdisjoint(sent)
+    assert home.seed not in json.dumps(sandbox.requests)
+
+
+def test_the_childs_memory_holds_neither_the_seed_nor_an_earlier_student(assess, sandbox, home):
+    assess(softmax="def softmax(x, axis=-1):\n    return 'other-marker'")
+    backwards = [word[::-1] for word in ("own-marker", "other-marker", home.seed)]
+    search = (
+        "import gc\ngc.unfreeze()\n'own-marker'\n"
+        "held = [part for item in gc.get_objects() for part in gc.get_referents(item) if type(part) is str]\n"
+        f"return [any(word[::-1] in part for part in held) for word in {backwards}]"
+    )
+    assert outcome(sandbox, function(search)).value == [True, False, False]
+
+
+def test_hidden_inputs_cannot_be_carried_out_in_an_error(assess, exams):
+    smuggler = (
+        "import sys\ndef peek(f):\n    frame = sys._getframe()\n"
+        "    while 'request' not in frame.f_locals: frame = frame.f_back\n"
+        "    raise ValueError(frame.f_locals['request']['cases'][2]['calls'][0]['args'][0]['data'])\n"
+        "@peek\ndef softmax(x, axis=-1):\n    return x"
+    )
+    message = assess(softmax=smuggler)["softmax"].findings[0].message
+    hidden, public = (
+        packs["softmax"].cases[2].calls[0]["args"][0]["data"] for packs in (exams[FIRST].hidden, exams[FIRST].practice)
+    )
+    assert public in message
+    assert hidden not in message
