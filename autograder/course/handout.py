@@ -8,6 +8,7 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors, utils
+from nbgrader.nbgraderformat.common import SchemaMismatchError
 
 from autograder.course.folder import Course
 from autograder.course.lesson import Lesson, check_cell_of
@@ -51,6 +52,8 @@ def make_handout(course: Course, name: str, language: str | None = None) -> Hand
         _apply(notebook, preprocessors.CheckCellMetadata(), checksums)
         whole = copy.deepcopy(notebook)
         _apply(notebook, preprocessors.ClearHiddenTests(), preprocessors.ClearMarkScheme(), checksums)
+    except SchemaMismatchError as error:
+        raise KitError(f"{lesson.path}: {error}. Run `nbgrader update solutions`, then try again.") from error
     except (RuntimeError, ValueError, nbformat.ValidationError) as error:
         reason = str(error.__context__ or error).split("\n")[0]
         raise KitError(f"{lesson.path}: {reason}. Mend the notebook in Jupyter, then try again.") from error
