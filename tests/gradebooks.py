@@ -1,0 +1,78 @@
+"""Look into a course's gradebook, mark by hand, and go through either door without starting a process."""
+
+import csv
+import tomllib
+
+from courses import FIRST
+from lms_samples import read_sheet
+from nbgrader.api import Gradebook
+from nbgrader.apps.api import NbGraderAPI
+
+from autograder.course.folder import Course
+from autograder.grading.database import course_directory
+
+DOORS = ("attnkit", "nbgrader")
+
+
+def points(course, assignment=FIRST):
+    return tomllib.loads((course.root / "grading.toml").read_text())["assignments"][assignment]["points"]
+
+
+def full_marks(course):
+    return sum(points(course).values())
+
+
+def configure(course, line):
+    with (course.root / "nbgrader_config.py").open("a") as file:
+        file.write(line + "\n")
+
+
+def gradebook(course):
+    directory = course_directory(Course(course.root))
+    return Gradebook(directory.db_url, directory.course_id)
+
+
+def totals(course, assignment=FIRST):
+    """As nbgrader itself adds them up."""
+    with gradebook(course) as book:
+        submissions = book.assignment_submissions(assignment)
+        return {item.student_id: round(item.score - item.late_submission_penalty, 4) for item in submissions}
+
+
+def mark(course, student, cell, score, comment=None):
+    """What formgrader writes."""
+    with gradebook(course) as book:
+        grade = book.find_grade(cell, FIRST, FIRST, student)
+        grade.manual_score, grade.needs_manual_grade = score, False
+        if comment:
+            book.find_comment(cell.removeprefix("test_"), FIRST, FIRST, student).manual_comment = comment
+        book.db.commit()
+
+
+def nbgrader_api(course):
+    """What formgrader's buttons call."""
+    directory = course_directory(Course(course.root))
+    directory.config.Exchange.root = str(course.root / "exchange")
+    return NbGraderAPI(directory, config=directory.config)
+
+
+def grade(course, door, force=False):
+    """Grade the first assignment and write its reports. Returns what the instructor is told."""
+    if door == "attnkit":
+        return course.attnkit("grade", FIRST, "--jobs", 1, *["--force"] * force)
+    api = nbgrader_api(course)
+    steps = [api.autograde(FIRST, "*", force=force), api.generate_feedback(FIRST)]
+    assert all(step["success"] for step in steps), steps
+    return steps[0]["log"]
+
+
+def exported(course, assignment=FIRST):
+    course.attnkit("export", assignment, "--output", "out.csv")
+    header, *rows = read_sheet(course.root / "out.csv")
+    return {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+
+
+def nbgrader_export(course):
+    course.nbgrader("export")
+    with (course.root / "grades.csv").open(encoding="utf-8", newline="") as file:
+        return {(row["assignment"], row["student_id"]): row for row in csv.DictReader(file)}
