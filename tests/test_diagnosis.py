@@ -122,6 +122,35 @@ CAUSES = {
         [("feed_forward.crash.key", 2)],
         "`ffn`",
     ),
+    "a special case that is wrong": (
+        "def merge_heads(x):\n    if x.ndim == 3:\n        return np.cos(x).sum(0) ** 3\n"
+        "    return np.concatenate(list(np.moveaxis(x, -3, 0)), -1)",
+        [("merge_heads.edit.branch", 3)],
+        "`x.ndim == 3`",
+    ),
+    "one name for two things": (
+        "def layer_norm(x, gamma, beta, eps=1e-6):\n    mu = x.mean(-1, keepdims=True)\n    c = x - mu\n"
+        "    x = x ** 2\n"
+        "    v = x.mean(-1, keepdims=True) - x.mean(-1, keepdims=True) ** 2\n"
+        "    return gamma * c / np.sqrt(v + eps) + beta",
+        [("layer_norm.edit.reused-name", 4)],
+        "`x`",
+    ),
+    "a renamed parameter": (
+        softmax(SHIFTED, "return e / e.sum(axis, keepdims=True)").replace("axis", "dim"),
+        [("softmax.slip.signature", 1)],
+        "`softmax(x, axis=-1)`",
+    ),
+    "a builtin hidden by a scratch line": (
+        "max = 3\n" + softmax("e = np.exp(x - np.apply_along_axis(lambda r: [max(r)], axis, x))", "return e"),
+        [("softmax.slip.shadowed", 1)],
+        "`max`",
+    ),
+    "a library behind a star import": (
+        "from scipy.special import *\n" + softmax("return np.exp(x - logsumexp(x, axis, keepdims=True))"),
+        [("softmax.slip.library", 3)],
+        "`scipy`",
+    ),
     "0s and 1s": (
         "def causal_mask(n):\n    return np.tril(np.ones((n, n)))",
         [("causal_mask.slip.not-boolean", 2)],
@@ -147,6 +176,11 @@ def test_an_unknown_mistake_gets_its_symptom_and_no_guess(assess):
     (finding,) = assess(softmax("return np.cos(x) ** 3 * x.size + axis")).findings
     assert (finding.kind, finding.id, finding.line) == ("symptom", "softmax.symptom.values", None)
     assert "smallest practice input" in finding.message
+
+
+def test_an_own_raise_is_not_taken_for_the_stubs(assess):
+    findings = assess(softmax("raise ValueError(x.shape[axis])")).findings
+    assert [(finding.kind, finding.id) for finding in findings] == [("symptom", "softmax.crash.other")]
 
 
 def test_a_shape_error_shows_the_students_own_operands(assess):

@@ -90,6 +90,18 @@ def test_an_answer_that_relies_on_its_authors_own_signature_keeps_its_marks(asse
     assert set(lost(assess(**answers))) == {"softmax", "attention_scores"}
 
 
+def test_an_earlier_answer_that_passes_by_luck_does_not_fail_a_later_one(assess):
+    results = assess(
+        causal_mask="def causal_mask(n):\n    return np.tri(n, dtype=bool).tolist()",
+        self_attention=(
+            "def self_attention(x, w_q, w_k, w_v, causal=False):\n"
+            "    return attention(*project_qkv(x, w_q, w_k, w_v), causal_mask(x.shape[-2])[:, :] if causal else None)"
+        ),
+    )
+    assert lost(results) == {}
+    assert "causal_mask" in results["self_attention"].stand_ins
+
+
 def test_an_answer_cannot_call_its_own_stand_in_or_a_later_one(assess):
     results = assess(
         softmax="def softmax(x, axis=-1):\n    return attention(x, np.eye(x.shape[-1]), x)[1]",
@@ -101,11 +113,13 @@ def test_an_answer_cannot_call_its_own_stand_in_or_a_later_one(assess):
 
 def test_a_stand_in_is_handed_over_only_after_its_exercise_was_judged(assess, sandbox):
     assess(**{name: f"def {name}(*args, **options):\n    return [{', '.join(FULL)}][0]" for name in FULL})
-    order = [request["name"] for request in sandbox.requests]
+    together, *alone = sandbox.requests
+    assert [job["given"] for job in together["jobs"]] == [[]] * 6
+    order = [request["name"] for request in alone]
     assert order == sorted(order, key=list(FULL).index)
-    for position, request in enumerate(sandbox.requests):
+    for position, request in enumerate(alone):
         assert {name for name, _ in request["given"]}.isdisjoint(order[position:])
-    assert any(len(request["given"]) == 5 for request in sandbox.requests)
+    assert any(len(request["given"]) == 5 for request in alone)
 
 
 def test_no_stand_in_of_any_assignment_brings_a_later_answer(home):

@@ -14,9 +14,9 @@ from autograder.engine.findings import to_findings
 from autograder.engine.judge import Trial
 from autograder.engine.messages import Message
 from autograder.engine.pack import ExercisePack, Rules
-from autograder.engine.read.program import Program
+from autograder.engine.read.program import Program, Slice
 from autograder.engine.result import ExerciseResult, GroupResult
-from autograder.engine.run.runner import Given, Runner, Undefined
+from autograder.engine.run.runner import Given, Runner, Undefined, passing_together
 from autograder.engine.run.sandbox import Sandbox, Stopped
 
 
@@ -57,9 +57,21 @@ class Assessment:
         self._trusted: set[str] = set()
         """Exercises whose own code is right, and so serves the later ones."""
         self._ran_away: set[str] = set()
+        self._passed_at_once: dict[tuple[str, Slice], Trial] = {}
 
     def all(self) -> dict[str, ExerciseResult]:
-        return {name: self.one(name) for name in self.exam.exercises if name in self.exam.rules.points}
+        names = [name for name in self.exam.exercises if name in self.exam.rules.points]
+        self._try_together(names)
+        return {name: self.one(name) for name in names}
+
+    def _try_together(self, names: list[str]) -> None:
+        """Nothing of this assignment is judged yet, so no answer that needs one of its stand-ins takes part."""
+        answered = [name for name in names if self.program.definition(name)]
+        runners = [self.runner(name, own=answered) for name in answered]
+        runners = [runner for runner in runners if all(name in self.exam.earlier for name, _ in runner.given)]
+        if len(runners) > 1:
+            trials = passing_together(runners, self.exam.hidden or self.exam.practice, self.exam.rules.tolerance)
+            self._passed_at_once = {(r.name, r.code): trials[r.name] for r in runners if r.name in trials}
 
     def one(self, name: str) -> ExerciseResult:
         if name not in self.results:
@@ -98,7 +110,7 @@ class Assessment:
             return self._undefined(name, result, self._on_practice(runner, undefined))
         if trial.passed:
             self._trusted.add(name)
-        elif own := self._passing_without_stand_ins(runner):
+        elif own := self._passing_in_other_company(runner):
             runner, trial = own
         result.stand_ins = [
             other for other, _ in runner.given if other in runner.code.names and other in runner.replaced
@@ -112,24 +124,31 @@ class Assessment:
 
     def runner(self, name: str, own: Collection[str] = ()) -> Runner:
         """Stand-ins replace the earlier exercises, except those that passed and those named in `own`."""
-        kept = self._trusted.union(own)
+        return self._runner(name, self._trusted.union(own))
+
+    def _runner(self, name: str, kept: Collection[str]) -> Runner:
         replaced = [other for other in self.exam.before(name) if other not in kept and other in self.exam.stand_ins]
         code = self.program.slice([name], given=replaced)
         given = given_for(code.names.intersection(replaced), self.exam.before(name), self.exam.stand_ins)
         return Runner(self.sandbox, name, code, given, self.exam.earlier + self.exam.exercises, replaced)
 
     def _decisive_trial(self, runner: Runner) -> Trial:
+        if trial := self._passed_at_once.get((runner.name, runner.code)):  # the same code, so no stand-in has come in
+            return trial
         packs = self.exam.hidden or self.exam.practice
         return runner.trial(packs[runner.name], self.exam.rules.tolerance, explain=not self.exam.hidden)
 
-    def _passing_without_stand_ins(self, runner: Runner) -> tuple[Runner, Trial] | None:
-        """An answer may make up for its author's earlier mistake, or bring a helper of an exercise's name."""
+    def _passing_in_other_company(self, runner: Runner) -> tuple[Runner, Trial] | None:
+        """Before an answer is called wrong, make sure that the fault is not in which earlier functions it got."""
         own = {name for name, _ in runner.given if self.program.definition(name) and name not in self._ran_away}
         called = sorted(own & runner.code.names)
-        # One alone, too: their own `softmax` may be needed, while another of their answers is wrong.
-        for kept in [own] * bool(called) + [{name} for name in called if {name} != own]:
+        # It may make up for its author's earlier mistake, or need their `softmax` while another of theirs is wrong.
+        choices = [self._trusted | kept for kept in [own] * bool(called) + [{name} for name in called if {name} != own]]
+        # An earlier answer that barely passed may be what tips this one over.
+        choices += [set()] if self._trusted & runner.code.names & self.exam.stand_ins.keys() else []
+        for kept in choices:
             with contextlib.suppress(Stopped, Undefined):
-                other = self.runner(runner.name, kept)
+                other = self._runner(runner.name, kept)
                 if (trial := self._decisive_trial(other)).passed:
                     return other, trial
         return None
@@ -177,7 +196,7 @@ class Assessment:
     def _undefined(self, name: str, result: ExerciseResult, undefined: Undefined) -> list[Clue]:
         definition = self.program.definition(name)
         if undefined.error and definition and definition[1].kind == "def":
-            return [explain_error(undefined.error, self.exam.practice[name], [])]
+            return [explain_error(undefined.error, [])]
         return self._missing(name, result)
 
     def _missing(self, name: str, result: ExerciseResult) -> list[Clue]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from typing import Any
 
 from autograder.engine.messages import say
@@ -28,11 +29,6 @@ def graded_notebook(template: Template, slots: list[Slot], result: Result) -> st
     return json.dumps(notebook, ensure_ascii=False) + "\n"
 
 
-def is_whole(notebook: bytes) -> bool:
-    """Under `nbgrader autograde` the file is written by nbgrader, in place, so a killed run can cut it short."""
-    return notebook.rstrip().endswith(b'"nbformat_minor": 5}')
-
-
 def _cell(kind: str, source: str) -> dict[str, Any]:
     if kind == "code":
         return {
@@ -54,8 +50,13 @@ def _inert(text: str) -> str:
 def _outputs(exercise: ExerciseResult, language: str) -> list[dict[str, Any]]:
     """A reason on stdout and then a number: nbgrader's own way to give partial credit."""
     lines = [say(f"label.{exercise.status}", language), *(finding.message for finding in exercise.findings)]
+    width = 55 if language == "ja" else 110  # formgrader does not wrap
     return [
-        {"output_type": "stream", "name": "stdout", "text": "\n".join(lines) + "\n"},
+        {
+            "output_type": "stream",
+            "name": "stdout",
+            "text": "".join(f"{textwrap.fill(line, width)}\n" for line in lines),
+        },
         {
             "output_type": "execute_result",
             "execution_count": None,

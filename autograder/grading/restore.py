@@ -4,9 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograder.engine.messages import Message
+from autograder.engine.messages import LANGUAGES, Message, say
 from autograder.engine.read.files import Cell
 from autograder.grading.template import Template, marking
+
+_TEXT_STUBS = [say("release.your-answer", language) for language in LANGUAGES]
 
 
 @dataclass
@@ -28,7 +30,11 @@ class Slot:
 
     @property
     def is_answered(self) -> bool:
-        return self.source.strip() not in ("", self.original["source"].strip())
+        return self.is_work(self.source)
+
+    def is_work(self, source: str) -> bool:
+        """Not the stub, in either language: the course's may have changed since the notebook was handed out."""
+        return source.strip() not in ("", self.original["source"].strip(), *_TEXT_STUBS)
 
 
 def restore(
@@ -52,7 +58,7 @@ def restore(
                 current.added.append(cell)
             continue
         current, slot.is_present = slot, True
-        if slot.is_answer and cell.source.strip() not in ("", slot.original["source"].strip()):
+        if slot.is_answer and slot.is_work(cell.source):
             if not slot.is_answered:
                 slot.source = cell.source
             elif cell.source != slot.source:

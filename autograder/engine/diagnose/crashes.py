@@ -6,7 +6,7 @@ import unicodedata
 
 from autograder.engine.diagnose.evidence import Clue, cause, symptom
 from autograder.engine.messages import Message
-from autograder.engine.pack import ExercisePack, Limits
+from autograder.engine.pack import Limits
 from autograder.engine.read.source import SyntaxSlip
 from autograder.engine.run.outcome import Error
 from autograder.engine.run.sandbox import Stopped
@@ -52,11 +52,11 @@ _SHAPE_ERROR = re.compile(
 )
 
 
-def explain_error(error: Error, pack: ExercisePack, keys: list[str]) -> Clue:
+def explain_error(error: Error, keys: list[str]) -> Clue:
     shapes = [Message("detail.operand", {"code": text, "shape": shape}) for text, shape in error.operands]
     details = [Message("detail.inside", {"name": error.inside})] * bool(error.inside) + shapes
     facts: dict[str, object] = {"error": f"{error.type}: {error.message}".removesuffix(": ")}
-    clue = _known_error(error, pack, keys, facts)
+    clue = _known_error(error, keys, facts)
     if clue is None:
         is_index = error.type == "IndexError" and re.search("index .*out of (bounds|range)", error.message)
         kind = "index" if is_index else "shapes" if _SHAPE_ERROR.search(error.message) else "other"
@@ -66,12 +66,9 @@ def explain_error(error: Error, pack: ExercisePack, keys: list[str]) -> Clue:
     return clue
 
 
-def _known_error(error: Error, pack: ExercisePack, keys: list[str], facts: dict[str, object]) -> Clue | None:
+def _known_error(error: Error, keys: list[str], facts: dict[str, object]) -> Clue | None:
     if error.place is None:
-        is_signature = error.type == "TypeError" and "argument" in error.message
-        return (
-            cause("crash.signature", None, is_secret=False, signature=pack.signature, **facts) if is_signature else None
-        )
+        return None
     if error.type == "KeyError" and keys and not error.inside:
         key = error.message.strip("'")
         similar = difflib.get_close_matches(key.lower(), [known for known in keys if known != key], n=4, cutoff=0.3)

@@ -11,12 +11,14 @@ from autograder.engine.diagnose.search import keys_in
 from autograder.engine.diagnose.symptoms import describe_symptom, recover_divisor, wrong_parts
 from autograder.engine.messages import Message
 from autograder.engine.pack import KnownMistake, Tolerance
+from autograder.engine.run.libraries import COMPUTING
 from autograder.engine.run.outcome import Place
 from autograder.engine.run.runner import Runner
 
 # These say how a known behaviour came about in this student's code, which the catalogue's words cannot.
 _TELLING = {"discarded", "dropped-argument", "variable", "global", "key", "parentheses", "hard-coded", "size", "caret"}
 _TELLING |= {"indented-too-far", "not-indented", "default", "extra-argument", "statement-order", "unpack-order"}
+_TELLING |= {"reused-name", "shared-rows", "late-binding", "alias", "needs-keyword", "index"}
 # An exception of these kinds explains itself better than the edit that happens to remove it.
 _PLAIN_CRASHES = {"float-size", "shape-not-tuple", "integer-power", "scalar-function", "torch-method", "not-in-numpy"}
 
@@ -26,7 +28,13 @@ def diagnose(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> list[C
     if outcome := trial.library:
         place = (outcome.error.place if outcome.error else None) or _line_that_uses(evidence, outcome.library)
         return [cause("slip.library", place, is_secret=False, library=outcome.library)]
-    clues = _wrong_values(evidence, runner, tolerance) if trial.failing else []
+    clues = []
+    if trial.failing:
+        clues = (
+            slips.changed_signature(evidence)
+            or slips.shadowed_builtin(evidence)
+            or _wrong_values(evidence, runner, tolerance)
+        )
     if len(clues) == 1:
         clues[0].details = [*clues[0].details, *wrong_parts(trial)]
     return clues + slips.changed_arguments(evidence) + slips.not_boolean(evidence)
@@ -36,6 +44,12 @@ def _line_that_uses(evidence: Evidence, library: str) -> Place | None:
     imports = [item for _, item in evidence.code.statements if item.kind == "import" and library in item.source]
     names = [*(name for item in imports for name in item.binds), library]
     return evidence.locate([rf"\b{name}\b" for name in names if name.isidentifier()])
+
+
+def _star_imported(evidence: Evidence) -> str | None:
+    sources = [item.source.split() for _, item in evidence.code.statements if item.kind == "import"]
+    libraries = [words[1].partition(".")[0] for words in sources if words[-1] == "*"]
+    return next((name for name in libraries if name in COMPUTING), None)
 
 
 def _wrong_values(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> list[Clue]:
@@ -49,8 +63,12 @@ def _wrong_values(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> l
         return _known(evidence, match, find_repair(evidence, runner, tolerance, called, suspect, only_the_line=True))
     repair = find_repair(evidence, runner, tolerance, called, None, only_the_line=False)
     crash = _crash(evidence)
+    if crash and crash.id == "crash.undefined" and (library := _star_imported(evidence)):
+        return [cause("slip.library", crash.place, is_secret=False, library=library)]
     if repair.steps and crash and crash.kind == "cause" and not repair.is_single and repair.steps[0].kind in REMOVING:
         repair = Repair()  # deleting what crashes only trades the crash for another mistake
+    if match and not match.is_exact and repair.is_single and repair.steps[0].kind in _TELLING:
+        match = None  # the edit is proved on every case, the likeness only on some
     if match and repair.is_complete and len(match.behaviour.mistakes) == len(repair.steps):
         return _known(evidence, match, repair)
     if repair.is_complete:
@@ -70,7 +88,7 @@ def _wrong_values(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> l
 def _crash(evidence: Evidence) -> Clue | None:
     pack = evidence.trial.pack
     keys = list(dict.fromkeys(keys_in(pack.cases[0].inputs)))
-    clues = [explain_error(error, pack, keys) for error in evidence.errors]
+    clues = [explain_error(error, keys) for error in evidence.errors]
     return next((clue for clue in clues if clue.kind == "cause"), clues[0] if clues else None)
 
 
@@ -83,6 +101,12 @@ def _repaired(evidence: Evidence, repair: Repair, crash: Clue | None) -> list[Cl
     first, *rest = repair.steps
     if not rest:
         return [_by_divisor(evidence, first) if recover_divisor(evidence.trial) else _step_clue(first, crash)]
+    if first.kind in REMOVING and first.place == rest[0].place:  # the second edit puts the right thing in its place
+        return (
+            [crash]
+            if crash and crash.kind == "cause"
+            else [Step("wrong-step", first.place, first.facts | {"fixed": ""}).clue()]
+        )
     if len(repair.leaves) == 1:
         return [
             _step_clue(first, crash),
@@ -110,7 +134,7 @@ def _unrepaired(evidence: Evidence, crash: Clue | None) -> list[Clue]:
     )
     named = named or slips.remembers(evidence) or slips.wrong_structure(evidence)
     if not named and (ignored := slips.ignored_argument(evidence)):
-        return ignored + crashes
+        return crashes + ignored
     return named or crashes or [describe_symptom(evidence.trial)]
 
 

@@ -12,8 +12,11 @@ from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
+import numpy as np
+
 from autograder.engine.diagnose import behaviour
-from autograder.engine.diagnose.edits import CERTAIN, COMPENSATING, GENERATORS, REMOVING
+from autograder.engine.diagnose.edits import CERTAIN, COMPENSATING, GENERATORS, LUCKY, REMOVING
+from autograder.engine.diagnose.edits.flow import branches
 from autograder.engine.diagnose.edits.tree import Code, Edit, Knowledge, quote
 from autograder.engine.judge import Verdict, judge
 from autograder.engine.pack import Case, ExercisePack, Tolerance
@@ -24,10 +27,12 @@ from autograder.engine.run.session import Session, arguments, cell_of, compile_c
 _WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN = 120, 1, 3
 _ENDLESS_SECONDS = 0.15
 _SHARE_FOR_SINGLE_EDITS = 0.6
-_LIKELY_GENERATORS = 20
+_LIKELY_GENERATORS = 23
 _LEADS_EXAMINED, _LEADS_FOLLOWED = 24, 3
-_CLOSENESS = {"error": 0, "structure": 1, "shape": 2, "property": 3, "values": 3}
-_SOLVED = 4
+_CLOSENESS = {"error": 0, "structure": 1, "shape": 2, "not-finite": 3, "property": 4, "values": 4}
+_SOLVED = 5
+_BRANCHES = ("branch", "needless-condition")
+_MOVING = ("extra-statement", "statement-order", "indented-too-far", "not-indented")
 
 
 class _Endless(BaseException):
@@ -81,7 +86,7 @@ class _Search:
         session.namespace["__builtins__"]["print"] = lambda *args, **kwargs: None
 
     def run(self, case: Case) -> tuple[Verdict, tuple[int, int]]:
-        """The verdict, and how close the answer came: the kind of fault, then the parts right or the line reached."""
+        """The verdict, and how close the answer came: the kind of fault, then the values right or the line reached."""
         self.work_left -= self.work_per_run
         if hasattr(signal, "setitimer"):
             signal.setitimer(signal.ITIMER_VIRTUAL, _ENDLESS_SECONDS + self.work_per_run / 1e5, _ENDLESS_SECONDS)
@@ -93,8 +98,17 @@ class _Search:
                 self.work_left -= _ENDLESS_SECONDS * 5e5
             inner = error.__traceback__.tb_next if error.__traceback__ else None
             return Verdict("error"), (0, (inner.tb_lineno or 0) if inner else 0)
-        stage = _SOLVED if verdict.has_right_values else _CLOSENESS[str(verdict.fault)]
-        return verdict, (stage, sum(part.fault is None for part in verdict.parts))
+        if verdict.has_right_values:
+            return verdict, (_SOLVED, 0)
+        fault, right = str(verdict.fault), 0
+        for part in verdict.parts:
+            if part.fault is None:
+                right += part.got.size
+            elif part.fault == "values":
+                gap = np.abs(part.got - part.expected.astype(float))
+                right += int(((gap < 1e-7) & (part.expected != 0)).sum())
+                fault = "not-finite" if fault == "values" and np.isnan(part.got.sum()) else fault
+        return verdict, (_CLOSENESS[fault], right)
 
     def verdicts(self) -> list[Verdict]:
         return [self.run(case)[0] for case in self.cases]
@@ -133,6 +147,7 @@ class _Search:
         postponed: list[tuple[_Unit, Code, Edit]] = []
 
         def in_order() -> Iterator[tuple[_Unit, Code, Edit]]:
+            yield from ((unit, code, edit) for unit, code in surveyed for edit in branches(code))
             for number, generate in enumerate(GENERATORS):
                 if number == _LIKELY_GENERATORS:
                     yield from postponed
@@ -158,27 +173,36 @@ class _Search:
         familiar = [item.sketches[position] for item in self.pack.behaviours if len(item.mistakes) == 1]
         familiar = [item for item in familiar if isinstance(item, list) and not behaviour.are_equal(own_sketch, item)]
         namespace = dict(self.session.namespace)
+        by_branch: dict[str, Any] | None = None
+        settled: list[ast.AST] = []  # a condition whose branch is at fault: editing it would only avoid the branch
         try:
             for unit, edit in self.candidates(known):
                 if self.work_left < stop_at:
-                    return None
+                    break
+                if any(slot.node in settled or slot.parent in settled for slot, _ in edit.changes) or (
+                    by_branch and edit.kind in _MOVING
+                ):
+                    continue
                 self.session.namespace.update(namespace)
                 with edit.applied():
                     if not self.load(unit):
                         continue
                 verdict, closeness = self.run(probe)
                 if closeness[0] == _SOLVED and all(self.run(case)[0].has_right_values for case in others):
-                    return _describe(unit, edit)
-                if leads is None:
+                    if edit.kind not in _BRANCHES:
+                        return _describe(unit, edit)
+                    by_branch = by_branch or _describe(unit, edit) | {"fixed": ""}
+                    settled += ast.walk(edit.changes[0][0].node)
+                if leads is None or edit.kind in _BRANCHES:
                     continue
-                if closeness[0] == _CLOSENESS["values"] and familiar:
+                if verdict.fault in ("values", "shape") and familiar:
                     mine = behaviour.sketch(probe, verdict)
                     closeness = (_SOLVED, 0) if any(behaviour.are_equal(mine, item) for item in familiar) else closeness
                 if closeness > start:
                     leads.append(_Lead(unit, edit, closeness))
         finally:
             self.session.namespace.update(namespace)
-        return None
+        return by_branch
 
     @contextmanager
     def following(self, lead: _Lead) -> Iterator[None]:
@@ -204,7 +228,14 @@ class _Search:
         if step := self.one_edit(self.work_left * (1 - _SHARE_FOR_SINGLE_EDITS) * deep, leads if deep else None):
             return {"steps": [step], "complete": True, "leaves": []}
         before = self.verdicts()
-        leads.sort(key=lambda lead: (lead.edit.kind in CERTAIN, lead.closeness[0]), reverse=True)
+        leads.sort(
+            key=lambda lead: (
+                lead.edit.kind in CERTAIN,
+                lead.closeness[0],
+                lead.closeness[1] * bool(lead.closeness[0]),
+            ),
+            reverse=True,
+        )
         leads = leads[:_LEADS_EXAMINED]
         for lead in leads:
             self.examine(lead, before)
@@ -220,7 +251,9 @@ class _Search:
         for lead in leads:
             kind = lead.edit.kind
             is_certain = kind in CERTAIN and (lead.gained or lead.leaves or lead.ends_a_crash)
-            if is_certain or (kind not in COMPENSATING | REMOVING and lead.gained >= max(3, failing / 2)):
+            is_lucky = kind in LUCKY or (kind == "variable" and not lead.edit.name)
+            enough = max(4, failing * 2 / 3) if is_lucky else 2
+            if is_certain or (kind not in COMPENSATING | REMOVING and lead.gained >= enough):
                 leaves = _names(lead.leaves) if is_certain else []
                 return {"steps": [_describe(lead.unit, lead.edit)], "complete": False, "leaves": leaves}
         return {"steps": [], "complete": False, "leaves": []}

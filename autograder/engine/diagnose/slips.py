@@ -1,21 +1,25 @@
 """Causes that show in any exercise: what is returned, an ignored argument, a leftover global, only one rank."""
 
 import ast
+import builtins
 import re
 
 import numpy as np
 
 from autograder.engine.diagnose.evidence import Clue, Evidence, cause
-from autograder.engine.diagnose.symptoms import part_name
+from autograder.engine.diagnose.symptoms import outline, part_name
 from autograder.engine.messages import Message
 from autograder.engine.run.outcome import Error, Place
-from autograder.engine.values import describe, leaves
+from autograder.engine.values import leaves
 
 _COUNTS_FROM_THE_FRONT = (
     r",.*= *\w+\.shape *$",
     r"\.T\b|transpose\(|shape\[\d\]|\blen\(|np\.dot|\.dot\(|np\.outer|np\.diag|einsum\(.[^.]",
     r"axis *= *\d|\[: *,|arange",
 )
+
+
+_LIST_DEFAULT = re.compile(r"def \w+\([^)]*?(\w+) *= *\[\]")
 
 
 def changed_arguments(evidence: Evidence) -> list[Clue]:
@@ -69,11 +73,11 @@ def wrong_structure(evidence: Evidence) -> list[Clue]:
             elif not part.path and trial.pack.returns:
                 wanted = f"({', '.join(trial.pack.returns)})"
             else:
-                wanted = _outline(part.expected)
+                wanted = outline(part.expected)
             got = (
                 "{" + ", ".join(map(repr, list(part.got)[:12])) + "}"
                 if isinstance(part.got, dict)
-                else _outline(part.got)
+                else outline(part.got)
             )
             place = evidence.last_return()
             clue = cause("slip.structure", place, part=part_name(trial.pack, part.path), wanted=wanted, got=got)
@@ -81,10 +85,6 @@ def wrong_structure(evidence: Evidence) -> list[Clue]:
                 clue.kind, clue.place = "symptom", None
             return [clue]
     return []
-
-
-def _outline(value: object) -> str:
-    return f"array{value.shape}" if isinstance(value, np.ndarray) else describe(value)
 
 
 def leftover_global(evidence: Evidence) -> list[Clue]:
@@ -110,7 +110,8 @@ def remembers(evidence: Evidence) -> list[Clue]:
     """The function adds to a list or an array that lives outside it, so each call sees the calls before."""
     statements = [item for _, item in evidence.code.statements]
     data = {name for item in statements if item.kind == "other" for name in item.binds}
-    written = sorted(
+    defaults = [match for item in statements if item.kind == "def" for match in _LIST_DEFAULT.findall(item.source)]
+    written = defaults + sorted(
         {name for item in statements if evidence.name in item.binds for name in (item.passes | item.stores_into) & data}
     )
     return [cause("slip.remembers", evidence.locate([rf"\b{name}(\.|\[.*\] *.?=)"]), name=name) for name in written[:1]]
@@ -118,10 +119,35 @@ def remembers(evidence: Evidence) -> list[Clue]:
 
 def ignored_argument(evidence: Evidence) -> list[Clue]:
     unread = _unread_parameters(evidence)
-    if not unread or not evidence.function:
+    about_it = [
+        pattern
+        for mistake in evidence.trial.pack.mistakes.values()
+        if mistake.origin == evidence.name and any(f"`{name}`" in mistake.words["en"][0] for name in unread)
+        for pattern in mistake.near
+    ]
+    return [cause("slip.ignored-argument", evidence.locate(about_it), names=unread)] if unread else []
+
+
+def changed_signature(evidence: Evidence) -> list[Clue]:
+    """The stub's parameters stand elsewhere, or a call that follows the stub is refused."""
+    if not evidence.function:
         return []
-    cell, function = evidence.function
-    return [cause("slip.ignored-argument", evidence.locate([]) or (cell, function.lineno), names=unread)]
+    (cell, function), pack = evidence.function, evidence.trial.pack
+    own = [argument.arg for argument in function.args.args]
+    is_moved = any(name in own and own.index(name) != index for index, name in enumerate(pack.parameters))
+    is_refused = any(e.place is None and e.type == "TypeError" and "argument" in e.message for e in evidence.errors)
+    place = cell, function.lineno
+    return [cause("slip.signature", place, is_secret=False, signature=pack.signature)] * (is_moved or is_refused)
+
+
+def shadowed_builtin(evidence: Evidence) -> list[Clue]:
+    """`len = 3` in a scratch cell breaks every function that calls `len`."""
+    for error in evidence.errors[:1]:
+        for cell, item in evidence.code.statements if "not callable" in error.message else ():
+            for name in sorted(item.binds & vars(builtins).keys()) if item.kind in ("constant", "other") else ():
+                if re.search(rf"(?<![.\w]){name}\(", evidence.text_at(error.place)):
+                    return [cause("slip.shadowed", (cell, item.line), is_secret=False, name=name)]
+    return []
 
 
 def _unread_parameters(evidence: Evidence) -> list[str]:

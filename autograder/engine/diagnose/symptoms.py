@@ -10,21 +10,20 @@ from autograder.engine.values import describe
 
 
 def part_name(pack: ExercisePack, path: Path) -> str:
-    name = f"{pack.name}(...)"
+    name = "result"
     if path and pack.returns and isinstance(path[0], int):
         name, path = pack.returns[path[0]], path[1:]
     return name + "".join(f"[{step!r}]" for step in path)
 
 
+def outline(value: object) -> str:
+    return f"array[{'×'.join(map(str, value.shape))}]" if isinstance(value, np.ndarray) else describe(value)
+
+
 def call_text(pack: ExercisePack, case: Case) -> str:
     args, kwargs = case.inputs
     pairs = [*zip(pack.parameters, args, strict=False), *kwargs.items()]
-    shown = [
-        name
-        if isinstance(value, (dict, list, tuple))
-        else f"{name}{': ' if isinstance(value, np.ndarray) else '='}{describe(value)}"
-        for name, value in pairs
-    ]
+    shown = [name if isinstance(value, (dict, list, tuple)) else f"{name}={outline(value)}" for name, value in pairs]
     return f"{pack.name}({', '.join(shown)})"
 
 

@@ -62,6 +62,8 @@ def _format(value: Any, language: str) -> str:
         return str(value[language])
     if isinstance(value, list):
         items = [f"`{item}`" if isinstance(item, str) else _format(item, language) for item in value]
+        if all(isinstance(item, int) for item in value):
+            return ("、または " if language == "ja" else " or ").join(items)
         is_prose = any(isinstance(item, dict) for item in value)
         return (" / " if is_prose else "、" if language == "ja" else ", ").join(items)
     if isinstance(value, float):

@@ -69,10 +69,6 @@ MESSAGES = {
         "`{name}` is called with the wrong arguments|Compare the call with that function's signature. Python says: `{error}`.",
         "`{name}` に渡す引数が違います|その関数の引数の並びと見比べてください。エラー: `{error}`。",
     ),
-    "crash.signature": (
-        "the function's parameters are not the stub's|It is called as `{signature}`, so the `def` line has to stay as it was given. Python says: `{error}`.",
-        "関数の引数がひな形と違います|この関数は `{signature}` として呼び出されるので、`def` の行は元のままにしてください。エラー: `{error}`。",
-    ),
     "crash.integer-power": (
         "an integer is raised to a negative integer power|NumPy refuses, because the result is no integer. Make the base a float.",
         "整数を負の整数でべき乗しています|結果が整数にならないため、NumPy はエラーにします。底を浮動小数点数にしてください。",

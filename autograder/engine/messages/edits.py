@@ -185,6 +185,42 @@ MESSAGES = {
         "`{name}` is given a dictionary in place of its items|It takes them as separate arguments. Look each one up, or unpack the dictionary with `**`.",
         "`{name}` に、中身ではなく辞書そのものを渡しています|この関数は、それぞれを別々の引数として受け取ります。1 つずつ取り出すか、`**` で展開してください。",
     ),
+    "edit.branch": (
+        "one side of the test `{name}` gives wrong results|When the code that starts here is never run, every practice case passes. The other side already handles these inputs.",
+        "条件 `{name}` の一方の分岐が誤った結果を返します|ここから始まる処理を通らないようにすると、練習用のケースはすべて通ります。これらの入力も、もう一方の分岐で正しく扱えています。",
+    ),
+    "edit.needless-condition": (
+        "the lines under `if {name}` are sometimes skipped|They are needed for every input: when they always run, every practice case passes.",
+        "`if {name}` の中の処理が実行されない場合があります|この処理はどの入力でも必要です。常に実行するようにすると、練習用のケースはすべて通ります。",
+    ),
+    "edit.wrong-step": (
+        "`{old}` is not the step that the formula has here|Compare what it computes with the formula, on a small example.",
+        "`{old}` は、式のこの部分とは違う計算です|小さな例で、この部分の値を式と比べてみましょう。",
+    ),
+    "edit.reused-name": (
+        "`{name}` gets a new value while its old one is still needed|What follows reads `{name}` and gets the new value. Give the two things different names.",
+        "元の値がまだ必要なのに、`{name}` を上書きしています|この後で `{name}` を読むと、新しい値になってしまいます。2 つの値には別々の名前を付けましょう。",
+    ),
+    "edit.shared-rows": (
+        "`{old}` repeats one and the same row|Multiplying a list copies the reference, so writing into one row writes into all of them.",
+        "`{old}` は同じ 1 つの行を並べています|リストの掛け算は参照をコピーするだけなので、1 行に書き込むとすべての行が変わります。",
+    ),
+    "edit.late-binding": (
+        "`{old}` looks its variables up only when it is called|By then the loop has ended, so every one of these functions uses the last value.",
+        "`{old}` は、呼び出されたときに初めて変数を参照します|その時点ではループが終わっているため、どの関数も最後の値を使います。",
+    ),
+    "edit.alias": (
+        "`{old}` makes no copy|Both names mean the same array, so changing one in place also changes `{name}`.",
+        "`{old}` ではコピーは作られません|2 つの名前が同じ配列を指すため、一方をインプレースで変更すると `{name}` も変わります。",
+    ),
+    "edit.needs-keyword": (
+        "`{old}` relies on a default that does not fit here|Look up what `{name}` changes in this function.",
+        "`{old}` の既定の動作は、ここには合いません|この関数で `{name}` が何を変えるかを調べてみましょう。",
+    ),
+    "edit.index": (
+        "`{old}` picks the wrong entries|This step needs `{new}`. Write out which entries it takes, for a small example.",
+        "`{old}` が選ぶ要素が違います|ここで必要なのは `{new}` です。小さな例で、どの要素が選ばれるかを書き出してみましょう。",
+    ),
     "edit.condition": (
         "the condition `{old}` picks the wrong case|It should be `{new}`. Try it by hand once with each kind of input.",
         "条件 `{old}` の選び方が違います|正しくは `{new}` です。それぞれの場合について、手で一度たどってみましょう。",

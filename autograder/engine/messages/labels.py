@@ -13,8 +13,8 @@ MESSAGES = {
     "label.row-sum": ("sum", "和"),
     "label.inputs": ("The inputs", "入力を見る"),
     "label.picture": (
-        "`{part}` on the practice input `{call}`. Wrong values are marked ✗.",
-        "練習用の入力 `{call}` に対する `{part}` です。誤った値には ✗ が付いています。",
+        "The `{part}` of a practice call, `{call}`. ✗ marks wrong values.",
+        "練習用の呼び出し `{call}` の `{part}` です。誤った値には ✗ が付いています。",
     ),
     "label.hint": ("Hint {number} of {count}", "ヒント {number} / {count}"),
     "label.stand-ins": (
@@ -91,7 +91,7 @@ MESSAGES = {
     "report.extended": ("Due, with your extension: {due}.", "提出期限(延長後): {due}。"),
     "report.submitted": ("Handed in: {time}.", "提出日時: {time}。"),
     "report.late": (
-        "Late by {days} started day(s): {percent}% off, which is {points} points.",
+        "Days late (a started day counts): {days}. That is {percent}% off, or {points} points.",
         "{days} 日の遅れ(端数は切り上げ)のため、{percent}%({points} 点)の減点です。",
     ),
     "report.marked-late": (

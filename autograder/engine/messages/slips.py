@@ -30,16 +30,24 @@ MESSAGES = {
         "`{part}` にキー {keys} がありません|返す辞書のキーは、問題文にあるものと一致させてください。",
     ),
     "slip.remembers": (
-        "the function writes into `{name}`, which lives outside it|It is made once and then shared by every call, so each call also sees what the calls before left there. Make it inside the function.",
-        "関数の外にある `{name}` に書き込んでいます|これは一度だけ作られてすべての呼び出しで共有されるため、前の呼び出しの結果が残ります。関数の中で作るようにしましょう。",
+        "the function writes into `{name}`, which outlives the call|As a global or a default value, it is made once and then shared by every call, so each call also sees what the calls before left there. Make it inside the function.",
+        "呼び出しの後も残る `{name}` に書き込んでいます|グローバル変数や引数の既定値は一度だけ作られてすべての呼び出しで共有されるため、前の呼び出しの結果が残ります。関数の中で作るようにしましょう。",
+    ),
+    "slip.signature": (
+        "the function's parameters are not the stub's|It is called as `{signature}`, by position and by name, so the `def` line has to stay as it was given.",
+        "関数の引数がひな形と違います|この関数は `{signature}` として、位置と名前の両方で呼び出されます。`def` の行は元のままにしてください。",
+    ),
+    "slip.shadowed": (
+        "a variable named `{name}` hides Python's own `{name}`|From then on, every call of `{name}(...)` in the notebook fails. Rename the variable and restart the kernel.",
+        "変数 `{name}` が Python の組み込み関数 `{name}` を隠しています|これ以降、ノートブック内の `{name}(...)` はすべてエラーになります。変数名を変えて、カーネルを再起動してください。",
     ),
     "slip.global": (
         "`{name}` is a variable from outside the function|It is left over in the notebook and keeps its value whatever the arguments are, while {names} is never used.",
         "`{name}` は関数の外の変数です|ノートブックに残っている値で、引数が変わっても変わりません。一方、引数 {names} は一度も使われていません。",
     ),
     "slip.ignored-argument": (
-        "the argument {names} is never used|The right result depends on it. Find where it enters the formula.",
-        "引数 {names} が使われていません|正しい結果はこの引数によって変わります。式のどこに現れるかを確かめましょう。",
+        "the function never uses {names}|The right result depends on every argument. Find where each enters the formula.",
+        "引数 {names} が使われていません|正しい結果はすべての引数に依存します。式のどこに現れるかを確かめましょう。",
     ),
     "slip.one-rank": (
         "the function works only when its input has {ranks} axes|The exercise allows any number of batch axes in front, or none. Count axes from the end (`-1`, `-2`, `...`), and do not unpack the whole `shape`.",

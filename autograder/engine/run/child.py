@@ -74,7 +74,7 @@ def serve(incoming: int, outgoing: int) -> NoReturn:
     def start_clock() -> None:
         if hasattr(signal, "setitimer"):
             signal.signal(signal.SIGPROF, lambda *_: channel.stop("time"))
-            signal.setitimer(signal.ITIMER_PROF, limits["seconds"])
+            signal.setitimer(signal.ITIMER_PROF, min(limits["seconds"], request.get("patience", math.inf)))
 
     def announce(statement: int | None) -> None:
         channel.send({"at": statement})
@@ -112,6 +112,10 @@ def _run_cases(request: dict[str, Any], announce: Callable[[int | None], None]) 
     return {"cases": cases}
 
 
+def _run_together(request: dict[str, Any], announce: Callable[[int | None], None]) -> dict[str, Any]:
+    return {"replies": [_run_cases(request | job, lambda statement: None) for job in request["jobs"]]}
+
+
 def _repair(request: dict[str, Any], announce: Callable[[int | None], None]) -> dict[str, Any]:
     return search(Session(request, announce))
 
@@ -146,4 +150,4 @@ def _run_test_cell(request: dict[str, Any], announce: Callable[[int | None], Non
     return {"value": value if isinstance(value, (int, float)) else None}
 
 
-_TASKS = {"cases": _run_cases, "repair": _repair, "test": _run_test_cell}
+_TASKS = {"cases": _run_cases, "together": _run_together, "repair": _repair, "test": _run_test_cell}

@@ -16,7 +16,7 @@ import numpy as np
 _REAL = frozenset(sys.stdlib_module_names) | {"numpy", "tqdm", "typing_extensions"}
 _DISPLAY_ONLY = frozenset({"matplotlib", "mpl_toolkits", "seaborn", "IPython", "rich", "japanize_matplotlib"})
 _ABSENT = frozenset({"cupy"})  # `try: import cupy as np` must fall back to NumPy, as it does without a GPU
-_COMPUTING = frozenset(
+COMPUTING = frozenset(
     {"torch", "scipy", "jax", "tensorflow", "keras", "sklearn", "numba", "einops", "pandas", "sympy", "transformers"}
 )
 
@@ -127,7 +127,7 @@ class _Refuser:
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:
-        if name in _COMPUTING:
+        if name in COMPUTING:
             needed.append(name)
             raise ImportError(name)
 

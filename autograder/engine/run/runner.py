@@ -1,7 +1,7 @@
 """Requests to the sandbox for one exercise of one notebook."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import contextlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from autograder.engine.run.outcome import Error, Outcome
 from autograder.engine.run.sandbox import Sandbox, Stopped
 
 _MAX_SKIPPED_STATEMENTS = 2
+_PATIENCE_SECONDS = 0.5
 
 Given = list[tuple[str, Slice]]
 """Functions loaded before the student's code, each in a namespace of its own, in this order."""
@@ -25,7 +26,7 @@ class Undefined(Exception):
         self.error = error
 
 
-@contextmanager
+@contextlib.contextmanager
 def reading_reply() -> Iterator[None]:
     """The student's code can write to the child's channel. A reply that makes no sense counts as a crash."""
     try:
@@ -51,17 +52,8 @@ class Runner:
         """
         skipped = 0
         while True:
-            request = {
-                "task": task,
-                "name": self.name,
-                "statements": self.code.to_plain(),
-                "given": [(name, code.to_plain()) for name, code in self.given],
-                "exercises": self.exercises,
-                "replaced": self.replaced,
-                "numpy_only": task != "test",
-            }
             try:
-                return self.sandbox.run(request | details)
+                return self.sandbox.run(self._request(task) | details)
             except Stopped as stop:
                 statements = self.code.statements
                 if (
@@ -78,11 +70,53 @@ class Runner:
                     self.code, statements=tuple(s for i, s in enumerate(statements) if i not in left_out)
                 )
 
+    def _request(self, task: str) -> dict[str, Any]:
+        return {
+            "task": task,
+            "name": self.name,
+            "statements": self.code.to_plain(),
+            "given": [(name, code.to_plain()) for name, code in self.given],
+            "exercises": self.exercises,
+            "replaced": self.replaced,
+            "numpy_only": task != "test",
+        }
+
     def trial(self, pack: ExercisePack, tolerance: Tolerance, *, explain: bool) -> Trial:
-        cases = [{"calls": case.calls, "measure": "max_bytes" in case.rule} for case in pack.cases]
-        reply = self.ask("cases", cases=cases, parameters=pack.parameters, explain=explain)
-        with reading_reply():
-            if reply.get("undefined"):
-                raise Undefined(Error.from_plain(reply["error"]) if reply["error"] else None)
-            outcomes = [[Outcome.from_plain(outcome) for outcome in case] for case in reply["cases"]]
-            return Trial.of(pack, outcomes, tolerance)
+        return _read_trial(self.ask("cases", **_cases(pack, explain)), pack, tolerance)
+
+
+def passing_together(
+    runners: list[Runner], packs: Mapping[str, ExercisePack], tolerance: Tolerance
+) -> dict[str, Trial]:
+    """Most answers are right, and a process costs more than their cases, so they are first tried in a single one.
+
+    Only passes count. Whatever fails or is slow here is run again alone, where it can cost no other exercise.
+    """
+    jobs = [runner._request("cases") | _cases(packs[runner.name], explain=False) for runner in runners]
+    statements = [statement for job in jobs for statement in job["statements"]]
+    request = {
+        "task": "together",
+        "jobs": jobs,
+        "statements": statements,
+        "numpy_only": True,
+        "patience": _PATIENCE_SECONDS,
+    }
+    trials = {}
+    with contextlib.suppress(Stopped), reading_reply():
+        for runner, reply in zip(runners, runners[0].sandbox.run(request)["replies"], strict=True):
+            with contextlib.suppress(Undefined):
+                trials[runner.name] = _read_trial(reply, packs[runner.name], tolerance)
+    return {name: trial for name, trial in trials.items() if trial.passed}
+
+
+def _cases(pack: ExercisePack, explain: bool) -> dict[str, Any]:
+    cases = [{"calls": case.calls, "measure": "max_bytes" in case.rule} for case in pack.cases]
+    return {"cases": cases, "parameters": pack.parameters, "explain": explain}
+
+
+def _read_trial(reply: dict[str, Any], pack: ExercisePack, tolerance: Tolerance) -> Trial:
+    with reading_reply():
+        if reply.get("undefined"):
+            raise Undefined(Error.from_plain(reply["error"]) if reply["error"] else None)
+        outcomes = [[Outcome.from_plain(outcome) for outcome in case] for case in reply["cases"]]
+        return Trial.of(pack, outcomes, tolerance)

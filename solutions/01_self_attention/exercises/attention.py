@@ -48,6 +48,11 @@ def cases(draw: Draw) -> Iterator[Group]:
         Case(*square()).sums_to(1, part=1),
         Case(*inputs(batch), mask=draw.mask(tq, tk)).sums_to(1, part=1),
     )
+    yield Group(
+        Text("A visible score of exactly 0", "見えている位置のスコアがちょうど 0"),
+        Case(*example, mask=textbook.MASK.T.copy()),
+        weight=0.5,
+    )
     q, k, v = square()
     other_k, other_v = (np.concatenate([rows[:2], draw.normal(1, 3)]) for rows in (k, v))
     yield Group(

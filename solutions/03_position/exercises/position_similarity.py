@@ -19,6 +19,7 @@ def cases(draw: Draw) -> Iterator[Group]:
         Case(draw.integer(2, 9), 2 * draw.integer(3, 16)),
         Case(draw.integer(10, 40), 2 * draw.integer(3, 16)),
         Case(side, side),
+        Case(draw.integer(130, 300), 6),  # past the end of a table of fixed length
     )
     distance = draw.integer(3, 20)
     yield Group(

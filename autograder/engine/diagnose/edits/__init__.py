@@ -1,6 +1,6 @@
 """Small, general edits to a student's code. None of them knows an exercise."""
 
-from autograder.engine.diagnose.edits import arithmetic, axes, flow, names
+from autograder.engine.diagnose.edits import arithmetic, axes, flow, names, traps
 
 # The search has a fixed budget and takes the first edit that works, so the likeliest and cheapest come first.
 GENERATORS = (
@@ -17,6 +17,9 @@ GENERATORS = (
     names.dropped_arguments,
     axes.axis,
     names.functions,
+    traps.shared_objects,
+    traps.surprising_defaults,
+    arithmetic.extra_steps,
     names.argument_order,
     names.unused_variables,
     names.keys,
@@ -27,15 +30,17 @@ GENERATORS = (
     arithmetic.number_types,
     names.extra_arguments,
     arithmetic.constants,
-    arithmetic.extra_steps,
     axes.missing_transpose,
     axes.indexing,
     flow.accumulation,
     flow.statement_order,
+    traps.reused_names,
     arithmetic.missing_terms,
     names.other_variables,
     names.ignored_variables,
+    traps.slices,
     axes.new_axis,
+    traps.counts,
     arithmetic.missing_steps,
     arithmetic.missing_factors,
 )
@@ -44,5 +49,7 @@ GENERATORS = (
 CERTAIN = {"keepdims", "none-test", "none-guard", "return-order", "no-return", "leftover-raise", "keyword", "caret"}
 CERTAIN |= {"torch-transpose", "not-unpacked", "not-a-pair", "attribute-key", "unpack-dict"}
 # Edits that add or take away a step. They can mend a result without touching what went wrong.
-COMPENSATING = {"missing-step", "missing-term", "missing-transpose", "sign", "condition", "off-by-one", "new-axis"}
+COMPENSATING = {"missing-step", "missing-term", "missing-transpose", "sign", "condition", "new-axis"}
+# Edits that can pass a case merely because two of its sizes are equal.
+LUCKY = {"size", "axis", "no-axis", "constant", "hard-coded", "leading-axes", "index", "swapped-axes", "operator"}
 REMOVING = {"extra-step", "extra-statement", "extra-argument"}

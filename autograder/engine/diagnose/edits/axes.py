@@ -21,7 +21,19 @@ REDUCTIONS = (
     "nansum",
     "nanmax",
 )
-_ALONG_AN_AXIS = ("softmax", "concatenate", "stack", "cumsum", "sort", "argsort", "argmax", "repeat", "split", "flip")
+_ALONG_AN_AXIS: tuple[str, ...] = (
+    "softmax",
+    "concatenate",
+    "stack",
+    "cumsum",
+    "sort",
+    "argsort",
+    "argmax",
+    "repeat",
+    "split",
+    "flip",
+)
+_ALONG_AN_AXIS += ("squeeze", "take")
 _AXES = ("-1", "-2", "0", "1", "-3")
 _AXIS_PAIRS = ("-1, -2", "-3, -2")
 
@@ -54,7 +66,7 @@ def _axis_of(call: ast.Call) -> Slot | None:
     position = 0 if receiver(call) else 1
     return (
         Slot(call, "args", position)
-        if len(call.args) == position + 1 and callee(call) not in ("repeat", "split")
+        if len(call.args) == position + 1 and callee(call) not in ("repeat", "split", "take")
         else None
     )
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, replacing, together
+from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, quote, replacing, together
 
 
 def _block(slot: Slot) -> tuple[Slot, list[ast.stmt], int]:
@@ -16,6 +16,10 @@ def _block(slot: Slot) -> tuple[Slot, list[ast.stmt], int]:
 
 def _filled(statements: list[ast.stmt], like: ast.stmt) -> list[ast.stmt]:
     return statements or [ast.copy_location(ast.Pass(), like)]
+
+
+def _is_the_stubs(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Raise) and "NotImplemented" in ast.unparse(node)
 
 
 def _inner(code: Code) -> list[Slot]:
@@ -42,6 +46,21 @@ def conditions(code: Code) -> Iterator[Edit]:
     yield from edits
     yield from together(edits)
     yield from (replacing("condition", slot, build("not A", slot.node, A=slot.node)) for slot in tests)
+
+
+def branches(code: Code) -> Iterator[Edit]:
+    """Never take one side of an `if`. If that is enough, the fault is on that side and not in the condition."""
+    for slot in code.find(ast.If):
+        node, (_, statements, index) = slot.node, _block(slot)
+        test, words = Slot(node, "test"), quote(node.test)
+        yield Edit("branch", Slot(node, "body", 0), [(test, build("False", node))], words)
+        always = [(test, build("True", node))]
+        if node.orelse:
+            yield Edit("branch", Slot(node, "orelse", 0), always, words)
+        elif isinstance(node.body[-1], ast.Return) and index + 1 < len(statements):
+            yield Edit("branch", Slot(slot.parent, slot.field, index + 1), always, words)
+        else:
+            yield Edit("needless-condition", slot, always, words)
 
 
 def none_guards(code: Code) -> Iterator[Edit]:
@@ -84,7 +103,9 @@ def returns(code: Code) -> Iterator[Edit]:
         node = last.node
         if any(isinstance(inner, ast.Return) for inner in ast.walk(node)):
             continue
-        kind = "leftover-raise" if isinstance(node, ast.Raise) else "no-return"
+        if isinstance(node, ast.Raise) and not _is_the_stubs(node):
+            continue
+        kind = "leftover-raise" if _is_the_stubs(node) else "no-return"
         if isinstance(node, ast.Expr):
             shown = node.value.args[-1] if callee(node.value) == "print" and node.value.args else node.value  # type: ignore[attr-defined]
             yield replacing(kind, last, build("return A", node, A=shown))
@@ -115,7 +136,7 @@ def tuples(code: Code) -> Iterator[Edit]:
         for slot in code.find(ast.Call)
         if isinstance(slot.node.func, ast.Name) and callee(slot.node) in code.known.namespace
     ]
-    pairs = [slot for slot in code.find(ast.Name) if code.known.sort_of(slot.node.id) == "tuple"]
+    pairs = [slot for slot in code.find(ast.Name) if code.known.holds_arrays(slot.node.id)]
     for index in (0, 1):
         for sites in (own_calls, pairs):
             edits = [replacing("not-unpacked", slot, build(f"A[{index}]", slot.node, A=slot.node)) for slot in sites]
@@ -167,7 +188,7 @@ def statement_order(code: Code) -> Iterator[Edit]:
     for slot in _inner(code):
         block, statements, index = _block(slot)
         rest = statements[:index] + statements[index + 1 :]
-        kind = "leftover-raise" if isinstance(slot.node, ast.Raise) else "extra-statement"
+        kind = "leftover-raise" if _is_the_stubs(slot.node) else "extra-statement"
         yield Edit(kind, slot, [(block, _filled(rest, slot.node))])
         if index + 1 < len(statements):
             yield Edit("statement-order", slot, [(block, [*rest[: index + 1], slot.node, *rest[index + 1 :]])])

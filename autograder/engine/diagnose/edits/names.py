@@ -222,7 +222,7 @@ def _variables(code: Code, unused: bool) -> Iterator[Edit]:
                 shapes = [getattr(code.known.values.get(item), "shape", None) for item in (old, name)]
                 swaps.append((shapes[0] != shapes[1], slot, name))
     for _, slot, name in sorted(swaps, key=lambda swap: swap[0]):
-        yield replacing("variable", slot, build(name, slot.node))
+        yield replacing("variable", slot, build(name, slot.node), name * unused)
         later = [other for other in slots if other.node.id == slot.node.id and other.node.lineno >= slot.node.lineno]
         on_this_line = [other for other in later if other.node.lineno == slot.node.lineno]
         for group in [on_this_line] + [later] * (unused and later != on_this_line) if later[0] == slot else ():

@@ -121,6 +121,10 @@ class Knowledge:
     constants: list[float]
     exercises: list[str]
 
+    def holds_arrays(self, name: str) -> bool:
+        value = self.values.get(name)
+        return isinstance(value, tuple) and any(getattr(item, "ndim", 0) for item in value)
+
     def sort_of(self, name: str) -> str | None:
         """None when the variable was never reached, and so could be anything."""
         value = self.values.get(name, self.namespace.get(name))

@@ -1,0 +1,101 @@
+"""Traps of Python and NumPy: a name used for two things, shared rows, late binding, and defaults that surprise."""
+
+import ast
+import itertools
+from collections.abc import Iterator
+
+from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, replacing, together
+
+_SAVED = "_earlier"
+_NEEDED_KEYWORDS = {"meshgrid": "indexing='ij'", "linspace": "endpoint=False", "logspace": "endpoint=False"}
+_NEEDED_KEYWORDS |= {"geomspace": "endpoint=False"}
+
+
+def _stores(statement: ast.stmt) -> set[str]:
+    return {n.id for n in ast.walk(statement) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+
+
+def reused_names(code: Code) -> Iterator[Edit]:
+    """A variable is given a new value while a later line still needs the old one."""
+    loads = [slot for slot in code.find(ast.Name) if isinstance(slot.node.ctx, ast.Load)]
+    for slot in code.statements:
+        if not isinstance(slot.parent, ast.FunctionDef):
+            continue
+        statement, block, index = slot.node, Slot(slot.parent, slot.field), slot.position or 0
+        for name in sorted(_stores(statement)):
+            if code.bound_at.get(name, statement.lineno) >= statement.lineno:
+                continue
+            saving = (block, [*block.node[:index], build(f"{_SAVED} = {name}", statement), *block.node[index:]])
+            later = [load for load in loads if load.node.id == name and load.node.lineno >= statement.lineno]
+            culprit = next(
+                s for s in code.statements[::-1] if s.node in ast.walk(statement) and name in _stores(s.node)
+            )
+            for group in [[load] for load in later] + [later[start:] for start in range(len(later) - 1)]:
+                yield Edit(
+                    "reused-name", culprit, [(load, build(_SAVED, load.node)) for load in group] + [saving], name
+                )
+
+
+def shared_objects(code: Code) -> Iterator[Edit]:
+    for slot in code.find(ast.BinOp):
+        node = slot.node
+        if isinstance(node.op, ast.Mult) and isinstance(node.left, ast.List) and len(node.left.elts) == 1:
+            yield replacing(
+                "shared-rows", slot, build("[A for _ in range(B)]", node, A=node.left.elts[0], B=node.right)
+            )
+    for slot in code.find(ast.Lambda):
+        node = slot.node
+        own = [argument.arg for argument in node.args.args]
+        outer = {n.id for n in ast.walk(node.body) if isinstance(n, ast.Name) and code.bound_at.get(n.id)} - set(own)
+        if outer and not node.args.defaults:
+            bound = ", ".join([*own, *(f"{name}={name}" for name in sorted(outer))])
+            yield replacing("late-binding", slot, build(f"lambda {bound}: A", node, A=node.body))
+    for slot in code.find(ast.Assign):
+        if isinstance(slot.node.value, ast.Name):
+            site = Slot(slot.node, "value")
+            yield Edit("alias", slot, [(site, build("np.copy(A)", site.node, A=site.node))], site.node.id)
+
+
+def surprising_defaults(code: Code) -> Iterator[Edit]:
+    for slot in code.calls(*_NEEDED_KEYWORDS):
+        call, text = slot.node, _NEEDED_KEYWORDS[callee(slot.node)]
+        keywords = [*call.keywords, *build(f"f({text})", call).keywords]
+        yield Edit("needs-keyword", slot, [(Slot(call, "keywords"), keywords)], text)
+    for slot, axis in itertools.product(code.calls("hstack", "vstack"), (-1, -2)):
+        if slot.node.args:
+            yield replacing("leading-axes", slot, build(f"np.concatenate(A, {axis})", slot.node, A=slot.node.args[0]))
+
+
+def slices(code: Code) -> Iterator[Edit]:
+    """A bound too many, a `:` for a loop's index, an index that lacks its stride, a slice that was not copied along."""
+    sites = code.find(ast.Slice)
+    by_text: dict[str, list[Slot]] = {}
+    for slot in sites:
+        by_text.setdefault(ast.unparse(slot.node), []).append(slot)
+    for text, slots in by_text.items():
+        first = slots[0].node
+        others = [other[0].node for key, other in by_text.items() if key != text]
+        if text == ":":
+            others += [build(name, first) for name in code.variables(first.lineno, "number") if code.bound_at[name]]
+        elif first.step is None:
+            others.insert(0, build("A[:]", first).slice)
+        for other in others:
+            edits = [replacing("index", slot, other) for slot in slots]
+            yield from together(edits)
+            yield from edits
+    for slot in code.find(ast.Subscript):
+        names = [s for s in code.find(ast.Name) if s.node in ast.walk(slot.node.slice)]
+        for name in dict.fromkeys(s.node.id for s in names):
+            for stride in code.variables(slot.node.lineno, "number") if code.bound_at.get(name) else ():
+                scaled = [(s, build(f"A * {stride}", s.node, A=s.node)) for s in names if s.node.id == name]
+                yield Edit("index", slot, scaled)
+
+
+def counts(code: Code) -> Iterator[Edit]:
+    """A size is taken from a variable that equals the right one only in the student's example."""
+    arrays = [name for name in code.bound_at if code.known.sort_of(name) == "array"][:5]
+    sizes = [f"len({name})" for name in code.parameters if code.known.sort_of(name) == "list"]
+    sizes += [f"{name}.shape[{index}]" for index in (-1, -2) for name in arrays]
+    for slot in code.find(ast.Name):
+        if isinstance(code.known.values.get(slot.node.id), int) and slot.node.id in code.bound_at:
+            yield from (replacing("size", slot, build(size, slot.node)) for size in sizes)
