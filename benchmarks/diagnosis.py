@@ -3,6 +3,8 @@
 python benchmarks/diagnosis.py benchmarks/answers/fresh.toml
 """
 
+import statistics
+import time
 import tomllib
 from collections import Counter
 from pathlib import Path
@@ -45,6 +47,7 @@ def main(file: Path, only: str, show: str | None) -> None:
     reviews = tomllib.loads(review_file.read_text(encoding="utf-8")) if review_file.exists() else {}
     course = Course(BUILT_IN)
     totals: dict[str, Counter[str]] = {}
+    seconds: list[float] = []
     for name, lesson in course.lessons.items():
         own = [
             a
@@ -56,11 +59,16 @@ def main(file: Path, only: str, show: str | None) -> None:
         exam = load_exam(course, name, hidden=True)
         with Sandbox(exam.rules.limits) as sandbox:
             for answer in own:
+                started = time.perf_counter()
                 result = Assessment(exam, Program([answer["code"]]), sandbox).one(answer["exercise"])
+                seconds.append(time.perf_counter() - started)
                 outcome = outcome_of(answer, result, reviews.get(answer["id"]))
                 totals.setdefault(name, Counter()).update(outcome)
                 if show == "all" or (show and outcome != {"right"} and "located" not in outcome):
                     _print_answer(answer, result, outcome)
+    if not seconds:
+        raise click.ClickException("No answer is for an exercise of the course. Check the file and --only.")
+    click.echo(f"Seconds per answer: median {statistics.median(seconds):.2f}, slowest {max(seconds):.2f}")
     _print_table(totals | {"all": sum(totals.values(), Counter())})
 
 

@@ -28,8 +28,11 @@ _REFERENCE = Course(BUILT_IN).lessons[_ASSIGNMENT].answers
 
 def class_of(size: int) -> list[dict[str, str]]:
     """Three in ten have one wrong answer. Every cell is made distinct, so that no cache can help."""
-    files = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(_ANSWERS.glob("*.toml"))]
-    pool = [answer for file in files for answer in file.get("answer", []) if answer["exercise"] in _REFERENCE]
+    files = [
+        tomllib.loads(path.read_text(encoding="utf-8"))
+        for path in (_ANSWERS / "basic.toml", _ANSWERS / "tuning.toml", _ANSWERS / "fresh.toml")
+    ]
+    pool = [answer for file in files for answer in file["answer"] if answer["exercise"] in _REFERENCE]
     right = {name: [a["code"] for a in pool if (a["exercise"], a["verdict"]) == (name, "right")] for name in _REFERENCE}
     wrong = [answer for answer in pool if answer["verdict"] == "wrong"]
     chance = random.Random(0)

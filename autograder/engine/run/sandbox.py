@@ -42,9 +42,16 @@ class Stopped(Exception):
 
 
 class Sandbox:
-    def __init__(self, limits: Limits, hidden: Sequence[Path] = (), *, fork: bool = sys.platform == "linux") -> None:
+    def __init__(
+        self,
+        limits: Limits,
+        hidden: Sequence[Path] = (),
+        *,
+        fork: bool = sys.platform == "linux",
+        confined: bool = True,
+    ) -> None:
         """`hidden` folders stay unreadable even where they lie inside one that Python needs."""
-        self._limits = limits
+        self._limits, self._confined = limits, confined
         self._hidden = [str(path) for path in (_PACKAGE, *hidden)]
         self._warm: subprocess.Popen[bytes] | None = None
         self._next: tuple[int, socket.socket] | None = None
@@ -99,7 +106,7 @@ class Sandbox:
         paths = [str(Path(entry).resolve()) for entry in sys.path if entry and Path(entry).resolve() != here]
         home = str(_PACKAGE.parent)
         paths = paths if home in paths else [home, *paths]
-        settings = {**settings, "limits": asdict(self._limits)}
+        settings = {**settings, "limits": asdict(self._limits), "confined": self._confined}
         command = [sys.executable, "-S", "-c", _START, json.dumps(settings), json.dumps(paths)]
         return subprocess.Popen(
             command, cwd=scratch, env=environment, stderr=subprocess.PIPE, start_new_session=True, **streams

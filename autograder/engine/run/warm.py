@@ -35,11 +35,11 @@ def main() -> None:
     for name in _COMMON_IMPORTS:
         importlib.import_module(name)
     limits = settings["limits"]
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, IndexError):
         used_kb = re.findall(r"VmData:\s*(\d+)", Path("/proc/self/status").read_text())
         limits["data_bytes"] = int(used_kb[0]) * 1024 + limits["memory_mb"] * 2**20
     hidden = [Path(path).resolve() for path in settings["hidden"]]
-    confinement = confine.Confinement(Path.cwd(), hidden) if sys.platform == "linux" else None
+    confinement = confine.Confinement(Path.cwd(), hidden) if sys.platform == "linux" and settings["confined"] else None
     if "control" in settings:
         _fork_on_demand(socket.socket(fileno=settings["control"]), confinement, limits)
     else:
