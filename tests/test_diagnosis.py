@@ -1,6 +1,11 @@
 """Each layer of the diagnosis, on answers spelled unlike the reference."""
 
+import ast
+import builtins
+import contextlib
+import itertools
 import json
+import tomllib
 from dataclasses import asdict, replace
 from functools import cache
 from textwrap import dedent
@@ -12,7 +17,11 @@ from notebooks import ROOT
 from autograder.course.folder import Course
 from autograder.course.packs import load_exam
 from autograder.engine.assess import Assessment
+from autograder.engine.diagnose.edits import LESS_LIKELY, LIKELY
+from autograder.engine.diagnose.edits.flow import branches
+from autograder.engine.diagnose.edits.tree import Code, Knowledge, quote
 from autograder.engine.html import picture_html
+from autograder.engine.messages import CATALOGUE
 from autograder.engine.read.program import Program
 from autograder.engine.run.sandbox import Sandbox
 
@@ -242,3 +251,34 @@ def test_the_picture_takes_any_shape_and_value(assess, returned, shown):
     result = assess(softmax(f"return {returned}"))
     assert shown in picture_html(result.picture, "en")
     assert json.loads(json.dumps(asdict(result), allow_nan=False))["status"] == "failed"
+
+
+def test_a_fault_in_the_diagnosis_keeps_the_score(assess, monkeypatch):
+    score = assess(NO_KEEPDIMS).score
+    monkeypatch.setattr("autograder.engine.assess.diagnose", lambda *arguments: 1 / 0)
+    result = assess(NO_KEEPDIMS)
+    assert (result.score, result.findings[0].id) == (score, "softmax.symptom.unexplained")
+    assert "Rows sum to 1" in result.findings[0].message
+
+
+@pytest.mark.filterwarnings("ignore::SyntaxWarning")
+def test_every_edit_of_real_answers_can_be_made_and_undone():
+    """A generator that raised would silently end the search, in a process that tells nobody."""
+    answers = tomllib.loads((ROOT / "benchmarks/answers/long_tail.toml").read_text(encoding="utf-8"))["answer"]
+    known = Knowledge(
+        {"__builtins__": vars(builtins), "softmax": lambda x, axis=-1: x}, {}, ["w1", "w2"], [1e4], ["softmax"]
+    )
+    kinds = set()
+    for answer in answers[::3]:
+        for _, statement in Program([answer["code"]]).statements:
+            module = ast.parse(statement.source)
+            before, code = ast.dump(module), Code(module, known)
+            for generate in (branches, *LIKELY, *LESS_LIKELY):
+                for edit in itertools.islice(generate(code), 20):
+                    kinds.add(edit.kind)
+                    assert edit.at.node.lineno and quote(edit.at.node)
+                    with edit.applied(), contextlib.suppress(SyntaxError, ValueError):
+                        compile(module, "<edited>", "exec")
+            assert ast.dump(module) == before
+    assert len(kinds) > 35
+    assert {f"edit.{kind}" for kind in kinds} <= set(CATALOGUE)

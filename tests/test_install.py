@@ -31,6 +31,7 @@ def test_demo_from_an_install(source, tmp_path, pristine, needs):
     packages = Path(sysconfig.get_path("purelib", vars={"base": root}))
     # The dependencies are borrowed. The editable install of the kit is not: Python reads no .pth file in that folder.
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (root / "share").symlink_to(Path(sys.prefix, "share"))  # nbconvert's templates
     run(
         root / "bin/python",
         "-m",

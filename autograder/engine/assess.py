@@ -18,6 +18,7 @@ from autograder.engine.read.program import Program, Slice
 from autograder.engine.result import ExerciseResult, GroupResult
 from autograder.engine.run.runner import Given, Runner, Undefined, passing_together
 from autograder.engine.run.sandbox import Sandbox, Stopped
+from autograder.errors import KitError
 
 
 @dataclass
@@ -180,10 +181,17 @@ class Assessment:
             clue = symptom("symptom.hidden-only")
             clue.details = failing_groups(decisive)
             return [clue]
-        result.picture = picture_of(trial, rules.tolerance)
-        result.behaviour = behaviour.digest(behaviour.sketches(trial))
         evidence = Evidence(trial, self.program, runner.code, frozenset(self.exam.before(name)))
-        return diagnose(evidence, runner, rules.tolerance)
+        try:
+            result.picture = picture_of(trial, rules.tolerance)
+            result.behaviour = behaviour.digest(behaviour.sketches(trial))
+            return diagnose(evidence, runner, rules.tolerance)
+        except KitError:
+            raise
+        except Exception:  # the score is settled, and a fault in explaining it must not take it away
+            clue = symptom("symptom.unexplained")
+            clue.details = failing_groups(trial)
+            return [clue]
 
     def _slip_behind(self, runner: Runner) -> Clue | None:
         """A syntax error that took away a helper, or cut the function short."""

@@ -29,6 +29,11 @@ def graded_notebook(template: Template, slots: list[Slot], result: Result) -> st
     return json.dumps(notebook, ensure_ascii=False) + "\n"
 
 
+def is_whole(notebook: bytes) -> bool:
+    """False for a graded notebook that was cut short, or saved again by someone who opened it."""
+    return notebook.rstrip().endswith(b'"nbformat_minor": 5}')
+
+
 def _cell(kind: str, source: str) -> dict[str, Any]:
     if kind == "code":
         return {

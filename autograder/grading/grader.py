@@ -17,7 +17,7 @@ from autograder.engine.result import Result
 from autograder.engine.run import confine
 from autograder.engine.run.sandbox import Sandbox
 from autograder.errors import KitError
-from autograder.grading.graded_notebook import graded_notebook
+from autograder.grading.graded_notebook import graded_notebook, is_whole
 from autograder.grading.plain_tests import PlainTests
 from autograder.grading.restore import Slot, restore
 from autograder.grading.submission import Submission
@@ -104,7 +104,7 @@ class Grader:
         ):
             return False
         path = self.notebook_path(result.student)
-        return path.is_file()
+        return path.is_file() and is_whole(path.read_bytes())
 
     def grade(self, submission: Submission) -> tuple[Result, str]:
         """The result, and the graded notebook's text."""

@@ -5,9 +5,9 @@ from typing import Any
 from autograder.engine.diagnose import behaviour, slips
 from autograder.engine.diagnose.crashes import explain_error
 from autograder.engine.diagnose.edits import CERTAIN, COMPENSATING, REMOVING
+from autograder.engine.diagnose.edits.tree import keys_in
 from autograder.engine.diagnose.evidence import Clue, Evidence, cause
 from autograder.engine.diagnose.repair import Repair, Step, find_repair
-from autograder.engine.diagnose.search import keys_in
 from autograder.engine.diagnose.symptoms import describe_symptom, recover_divisor, wrong_parts
 from autograder.engine.messages import Message
 from autograder.engine.pack import KnownMistake, Tolerance

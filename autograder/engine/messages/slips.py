@@ -93,6 +93,10 @@ MESSAGES = {
         "a property does not hold: {group}|The practice input that shows it is `{call}`.",
         "満たすべき性質が成り立っていません: {group}|練習用の入力 `{call}` で確認できます。",
     ),
+    "symptom.unexplained": (
+        "some cases do not pass, and the kit could not work out why|Try your function on the lesson's worked example, one step at a time.",
+        "合格しないケースがありますが、原因を調べられませんでした|本文の計算例を使って、関数の動きを 1 段階ずつ確かめてみましょう。",
+    ),
     "symptom.hidden-only": (
         "the practice cases pass, but some hidden cases do not|They are of the same kinds, with other numbers and sizes. Look for something that fits only particular values or sizes.",
         "練習用のケースは通りますが、非公開のケースの一部が通りません|ケースの種類は同じで、数値とサイズだけが違います。特定の値やサイズにしか当てはまらない処理がないか探してください。",

@@ -3,7 +3,7 @@
 from autograder.engine.diagnose.edits import arithmetic, axes, flow, names, traps
 
 # The search has a fixed budget and takes the first edit that works, so the likeliest and cheapest come first.
-GENERATORS = (
+LIKELY = (
     axes.keepdims,
     flow.conditions,
     flow.none_guards,
@@ -27,6 +27,8 @@ GENERATORS = (
     flow.indentation,
     arithmetic.operators,
     arithmetic.parentheses,
+)
+LESS_LIKELY = (
     arithmetic.number_types,
     names.extra_arguments,
     arithmetic.constants,

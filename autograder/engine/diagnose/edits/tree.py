@@ -214,3 +214,11 @@ def _is_aside(node: ast.AST) -> bool:
     if isinstance(node, ast.Expr):
         return isinstance(node.value, ast.Constant) or callee(node.value) in ("print", "display")
     return isinstance(node, (ast.Assert, ast.Raise, ast.JoinedStr))
+
+
+def keys_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        yield from value
+    if isinstance(value, (dict, list, tuple)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from keys_in(item)

@@ -1,0 +1,121 @@
+"""Run edited versions of an answer on the practice cases, and count the work that it takes."""
+
+import ast
+import signal
+import sys
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from autograder.engine.diagnose.edits.tree import Code, Knowledge, keys_in
+from autograder.engine.judge import Verdict, judge
+from autograder.engine.pack import Case, ExercisePack, Tolerance
+from autograder.engine.run.outcome import Outcome
+from autograder.engine.run.session import Session, arguments, cell_of, compile_cell
+
+# Work is in rough microseconds.
+_WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN = 120, 1, 3
+_ENDLESS_SECONDS = 0.15
+_CLOSENESS = {"error": 0, "structure": 1, "shape": 2, "not-finite": 3, "property": 4, "values": 4}
+SOLVED = 5
+
+
+class _Endless(BaseException):
+    pass
+
+
+def _interrupt(signal_number: int, frame: FrameType | None) -> None:
+    while frame:  # only inside the code under test, whose caller expects it
+        if cell_of(frame) is not None:
+            raise _Endless
+        frame = frame.f_back
+
+
+@dataclass
+class Unit:
+    cell: int
+    module: ast.Module
+
+
+class Bench:
+    def __init__(self, session: Session) -> None:
+        request = session.request
+        self.session = session
+        self.pack = ExercisePack.from_plain(request["pack"])
+        self.tolerance = Tolerance(**request["tolerance"])
+        self.cases = sorted(
+            (c for c in self.pack.cases if "max_bytes" not in c.rule), key=lambda c: (not c.is_plain, c.size)
+        )
+        self.work_left = request["budget"]
+        self.work_per_run = 0
+        units = [
+            Unit(cell, ast.parse("\n" * (line - 1) + source))
+            for cell, line, source, kind in session.statements
+            if kind != "import"
+        ]
+        units = [unit for unit in units if isinstance(unit.module.body[0], (ast.FunctionDef, ast.Assign))]
+        self.units = [unit for unit in units[::-1] if getattr(unit.module.body[0], "name", "") not in request["passed"]]
+        session.namespace["__builtins__"]["print"] = lambda *args, **kwargs: None
+        if hasattr(signal, "setitimer"):
+            signal.signal(signal.SIGVTALRM, _interrupt)
+
+    def charge_for(self, code: Code) -> None:
+        self.work_left -= _WORK_PER_ATTEMPT + _WORK_PER_NODE * code.size
+
+    def run(self, case: Case) -> tuple[Verdict, tuple[int, int]]:
+        """The verdict, and how close the answer came: the kind of fault, then the values right or the line reached."""
+        self.work_left -= self.work_per_run
+        if hasattr(signal, "setitimer"):
+            signal.setitimer(signal.ITIMER_VIRTUAL, _ENDLESS_SECONDS + self.work_per_run / 1e5, _ENDLESS_SECONDS)
+        try:
+            outcomes = [Outcome(self.session.function(*args, **kwargs)) for args, kwargs in map(arguments, case.calls)]
+            verdict = judge(case, outcomes, self.tolerance)
+        except BaseException as error:
+            if isinstance(error, _Endless):
+                self.work_left -= _ENDLESS_SECONDS * 5e5
+            inner = error.__traceback__.tb_next if error.__traceback__ else None
+            return Verdict("error"), (0, (inner.tb_lineno or 0) if inner else 0)
+        if verdict.has_right_values:
+            return verdict, (SOLVED, 0)
+        fault, right = str(verdict.fault), 0
+        for part in verdict.parts:
+            if part.fault is None:
+                right += part.got.size
+            elif part.fault == "values":
+                gap = np.abs(part.got - part.expected.astype(float))
+                right += int(((gap < 1e-7) & (part.expected != 0)).sum())
+                fault = "not-finite" if fault == "values" and np.isnan(part.got.sum()) else fault
+        return verdict, (_CLOSENESS[fault], right)
+
+    def verdicts(self) -> list[Verdict]:
+        return [self.run(case)[0] for case in self.cases]
+
+    def load(self, unit: Unit) -> bool:
+        try:
+            exec(compile_cell(unit.module, unit.cell), self.session.namespace)
+        except BaseException:
+            return False
+        return True
+
+    def observe(self, case: Case) -> Knowledge:
+        """Run the code as it stands once, to learn its variables and what a run costs."""
+        values: dict[str, Any] = {}
+        lines = 0
+
+        def trace(frame: FrameType, event: str, value: Any) -> Any:
+            nonlocal lines
+            lines += 1
+            if event == "return" and cell_of(frame) is not None:
+                values.update(frame.f_locals)
+            return trace
+
+        sys.settrace(trace)
+        try:
+            self.run(case)
+        finally:
+            sys.settrace(None)
+        self.work_per_run = lines * _WORK_PER_LINE_RUN // 2
+        keys = list(dict.fromkeys(keys_in([case.inputs, case.expected])))
+        return Knowledge(self.session.namespace, values, keys, self.pack.constants, self.session.request["exercises"])
