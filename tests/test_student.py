@@ -98,9 +98,11 @@ def test_a_later_notebook_uses_the_students_own_earlier_answers(pristine, home, 
     assert "from 01_self_attention, and your answers were not found" in text
     assert "this builds on" in text and "5 of 6 exercises pass" in text
 
-    nbformat.write(pristine.answered(), home / FIRST / f"{FIRST}.ipynb")
+    chatty = right_answers()["attention"].replace("mask=None)", "mask=None, verbose=False)")
+    nbformat.write(pristine.answered(attention=chatty), home / FIRST / f"{FIRST}.ipynb")
     text = notebooks.printed(run_bare(pristine.answered(SECOND), home / SECOND))
     assert "Loaded your answers from 01_self_attention." in text
+    assert "your `attention` has other parameters than the stub" in text
     assert "6 of 6 exercises pass" in text
 
 

@@ -3,8 +3,11 @@
 import io
 import json
 import re
+import shutil
+import tempfile
 import zipfile
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +17,9 @@ from autograder.course.packs import load_exam, load_plain
 from autograder.engine.assess import Assessment
 from autograder.engine.read.program import Program
 from autograder.engine.run.sandbox import Sandbox
+from autograder.grading.grader import Grader
+from autograder.grading.submission import Submission
+from autograder.grading.template import Template
 from autograder.student.practice import DATA_FILE
 
 _SOLUTION = re.compile(r"#+ BEGIN SOLUTION(.*?)#+ END SOLUTION", re.DOTALL)
@@ -49,6 +55,16 @@ def verify_answers(root: Path, name: str, stubs: list[str]) -> tuple[int, list[s
             elif named[:1] != [form.id]:
                 problems.append(f"{form.id}: it is reported as {', '.join(named)}")
     return len(forms), problems
+
+
+def failing_test_cells(course: Course, template: Template) -> list[str]:
+    """Hand in the solution itself, to see that it passes the lesson's ordinary nbgrader tests."""
+    if not any(item.kind == "test" for item in template.items):
+        return []
+    with tempfile.TemporaryDirectory() as folder, closing(Grader(course, template)) as grader:
+        shutil.copy(course.lessons[template.assignment].path, folder)
+        result, _ = grader.grade(Submission(Path(folder)))
+    return [f"the solution does not pass {item.findings[0].message}" for item in result.tests.values() if item.findings]
 
 
 def leaks(course: Course, name: str, files: dict[Path, bytes]) -> Iterator[str]:

@@ -5,13 +5,12 @@ from pathlib import Path
 import click
 
 from autograder.authoring.scaffold import scaffold
-from autograder.authoring.verify import leaks, verify_answers
+from autograder.authoring.verify import failing_test_cells, leaks, verify_answers
 from autograder.course.create import create_course
 from autograder.course.folder import Course
-from autograder.course.handout import make_handout
 from autograder.course.packs import compile_missing
 from autograder.course.release import release, released_files, stale_files, withdraw
-from autograder.grading.book import Book
+from autograder.grading.book import Book, make_template
 from autograder.pool import all_cores, worker_pool
 
 
@@ -60,10 +59,8 @@ def run_verify(assignment: str | None) -> bool:
     compile_missing(course, names, hidden=True)
     is_sound = True
     with worker_pool(min(all_cores(), len(names)) or 1) as pool:
-        stubs = {
-            name: [c.source for c in make_handout(course, name).released.cells if c.cell_type == "code"]
-            for name in names
-        }
+        templates = {name: make_template(course, name) for name in names}
+        stubs = {name: [c["source"] for c in templates[name].cells if c["cell_type"] == "code"] for name in names}
         jobs = {name: pool.submit(verify_answers, course.root, name, stubs[name]) for name in names}
         for name, job in jobs.items():
             files = released_files(course, name)
@@ -71,7 +68,7 @@ def run_verify(assignment: str | None) -> bool:
             problems = [f"{path.name} is out of date. Run `attnkit release`." for path in stale_files(course, name)]
             problems += leaks(course, name, files)
             forms, wrong_answers = job.result()
-            problems += wrong_answers
+            problems += wrong_answers + failing_test_cells(course, templates[name])
             counts = f"{len(course.lessons[name].answers)} exercises, {forms} forms of known mistakes"
             click.echo(f"{'✗' if problems else '✓'} {name}: {counts}")
             for problem in problems:

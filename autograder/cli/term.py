@@ -64,6 +64,10 @@ def run_grade(assignment: str, jobs: int | None, student: str | None, force: boo
     lines.append(f"Reports: {nearby(course.feedback / 'STUDENT' / name / f'{name}.html')}")
     if summary.moved:
         lines += [f"{counted(len(summary.moved), 'grade')} moved:", *(f"  {move}" for move in summary.moves())]
+    if summary.without_a_time and course.settings.late.percent_per_day:
+        lines.append(
+            f"Counted as on time, for want of a timestamp.txt: {counted(summary.without_a_time, 'submission')}."
+        )
     if strangers:
         lines.append(f"Extensions in grading.toml for ids that have handed in nothing: {', '.join(strangers)}")
     unmarked = {

@@ -7,13 +7,21 @@ import nbformat
 from autograder.course.checker import checker_zip
 from autograder.course.folder import Course
 from autograder.course.handout import make_handout
+from autograder.errors import KitError
 from autograder.files import write_atomically
 from autograder.student.practice import checker_name
 
 
 def released_files(course: Course, name: str) -> dict[Path, bytes]:
     folder = course.released / name
-    files = {folder / path: content for path, content in course.lessons[name].data_files().items()}
+    data = course.lessons[name].data_files()
+    for path, content in data.items():
+        if b"BEGIN SOLUTION" in content or b"BEGIN HIDDEN TESTS" in content:
+            raise KitError(
+                f"solutions/{name}/{path} holds answers or hidden tests, and every file beside the notebook "
+                "goes to the students. Move it out of that folder, then release again."
+            )
+    files = {folder / path: content for path, content in data.items()}
     if course.is_repository:
         languages = {f"{name}.ipynb": "en", f"{name}.ja.ipynb": "ja"}
     else:

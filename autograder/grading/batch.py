@@ -32,12 +32,15 @@ _FOR_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")
 class Summary:
     graded: int = 0
     unchanged: int = 0
+    without_a_time: int = 0
+    """Submissions that have a due date, but nothing that says when they came."""
     totals: list[float] = field(default_factory=list)
     moved: dict[str, tuple[float, float | None]] = field(default_factory=dict)
     need_a_person: dict[str, list[Message]] = field(default_factory=dict)
 
     def add(self, standing: Standing, before: float | None) -> None:
         now = standing.score_so_far if standing.status in ("graded", "unmarked") else None
+        self.without_a_time += bool(standing.late.due and not standing.late.handed_in and not standing.late.days)
         self.totals += [] if now is None else [now]
         if before is not None and (now is None or abs(now - before) > 1e-3):
             self.moved[standing.student] = before, now

@@ -31,7 +31,7 @@ _UNGUARDED = {
     "processes": "start and signal processes",
     "memory": "take unlimited memory",
 }
-_NEEDS_A_LOOK = ("note.several", "note.skipped-file", "note.written-lost")
+_NEEDS_A_LOOK = ("note.several", "note.skipped-file", "note.written-lost", "note.newer-python")
 
 
 def confinement_warning(course: Course) -> str | None:

@@ -2,6 +2,7 @@
 
 import builtins
 import math
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from autograder.engine.diagnose.crashes import explain_stop
 from autograder.engine.diagnose.evidence import Clue, symptom
 from autograder.engine.findings import to_findings
 from autograder.engine.read.files import Cell
+from autograder.engine.read.links import needs_of
 from autograder.engine.read.program import Program
 from autograder.engine.read.source import parse_cell
 from autograder.engine.read.statement import Statement
@@ -19,6 +21,8 @@ from autograder.engine.run.runner import Runner, reading_reply
 from autograder.engine.run.sandbox import Sandbox, Stopped
 from autograder.grading.restore import Slot
 from autograder.grading.template import Item, Template
+
+_ENDS_IN_A_SEMICOLON = re.compile(r"^[^#\n]*;\s*(#[^\n]*(\n\s*|\Z))*\Z", re.MULTILINE)
 
 
 @dataclass
@@ -31,8 +35,10 @@ class PlainTests:
 
     def run(self, item: Item, slots: list[Slot], cells: list[Cell], sandbox: Sandbox) -> ExerciseResult:
         exam, above = self.exam, slots[: [slot.label for slot in slots].index(item.cell)]
-        test = parse_cell(self.template.whole_sources[item.cell]).statements
-        reads = {name for statement in test for name in statement.reads}
+        source = self.template.whole_sources[item.cell]
+        test = parse_cell(source).statements
+        hides_its_value = bool(_ENDS_IN_A_SEMICOLON.search(source))
+        reads = {name for statement in test for name in needs_of(statement)}
         code = self._program(above, cells).slice(reads, given=exam.earlier)
         given = given_for(code.names, exam.earlier, {name: exam.stand_ins[name] for name in exam.earlier})
         # The student's code may have rebound what the test relies on, by accident or not.
@@ -41,7 +47,7 @@ class PlainTests:
         try:
             reply = Runner(sandbox, item.name, code, given, [], exam.earlier).ask(
                 "test",
-                test=[statement.source for statement in test],
+                test=[statement.source for statement in test] + ["None"] * hides_its_value,
                 tools=[s.source for _, s in own.statements if s.kind in ("import", "def", "constant")],
                 builtins=sorted(own.names.intersection(vars(builtins)).difference(bound, self.asked)),
                 files={name: data.hex() for name, data in self.files.items()},

@@ -6,6 +6,7 @@ from typing import Any
 
 from autograder.engine.messages import LANGUAGES, Message, say
 from autograder.engine.read.files import Cell
+from autograder.engine.read.source import parse_cell
 from autograder.grading.template import Template, marking
 
 _TEXT_STUBS = [say("release.your-answer", language) for language in LANGUAGES]
@@ -19,6 +20,8 @@ class Slot:
     source: str
     is_present: bool = False
     added: list[Cell] = field(default_factory=list)
+    typed_in: str = ""
+    """What the student wrote into one of the lesson's own text cells."""
 
     @property
     def label(self) -> str | None:
@@ -45,12 +48,18 @@ def restore(
     by_label = {slot.label: slot for slot in slots if slot.label}
     by_source = {slot.source.strip(): slot for slot in slots}
     by_code = {code: by_label[name] for name, code in reversed(list(graded_code.items())) if code and name in by_label}
+    questions = {
+        _first_line(before.source): before
+        for before, slot in zip(slots, slots[1:], strict=False)
+        if slot.is_answer and slot.original["cell_type"] == before.original["cell_type"] == "markdown"
+    }
     current, foreign = slots[0], []
     for cell in cells:
         slot = (
             by_code.get(cell.source)
             or by_label.get(cell.grade_id or cell.id or "")
             or by_source.get(cell.source.strip())
+            or questions.get(_first_line(cell.source))
         )
         if slot is None:
             foreign += [cell.grade_id] if cell.grade_id else []
@@ -58,6 +67,8 @@ def restore(
                 current.added.append(cell)
             continue
         current, slot.is_present = slot, True
+        if cell.kind == "markdown" and not slot.is_answer:
+            slot.typed_in = _new_lines(cell.source, slot.original["source"], lesson_texts)
         if slot.is_answer and slot.is_work(cell.source):
             if not slot.is_answered:
                 slot.source = cell.source
@@ -78,14 +89,34 @@ def restore(
     return slots, notes
 
 
+def _first_line(source: str) -> str:
+    return source.strip().partition("\n")[0]
+
+
+def _new_lines(source: str, original: str, lesson_texts: Collection[str]) -> str:
+    if source == original or source in lesson_texts:
+        return ""
+    known = {line.strip() for line in original.split("\n")}
+    return "\n".join(line for line in source.split("\n") if line.strip() not in known).strip()
+
+
+def _is_prose(cell: Cell) -> bool:
+    """A text cell, or a code cell that holds only comments or what Python cannot read."""
+    return cell.kind != "code" or all(item.source.startswith(("'", '"')) for item in parse_cell(cell.source).statements)
+
+
 def _find_written_answers(slots: list[Slot]) -> list[Message]:
-    """An answer typed in a new cell, or in one that lost its metadata, stands right beside the question."""
+    """An answer typed in a new cell, in one that lost its metadata, or into the question, stands right beside it."""
     notes = []
     for before, slot in zip(slots, slots[1:], strict=False):
         if not slot.is_answer or slot.original["cell_type"] != "markdown":
             continue
         nearby = slot.added if slot.is_answered else before.added + slot.added
-        if texts := [cell for cell in nearby if cell.kind != "code" or cell.grade_id == slot.label]:
+        texts = [cell for cell in nearby if cell.kind != "code" or cell.grade_id == slot.label]
+        if not texts and not slot.is_answered:
+            texts = list(filter(_is_prose, nearby))
+        texts = [Cell("markdown", before.typed_in)] * bool(before.typed_in) + texts
+        if texts:
             slot.source = "\n\n".join([slot.source] * slot.is_answered + [cell.source for cell in texts])
             before.added, slot.added = ([cell for cell in own.added if cell not in texts] for own in (before, slot))
             slot.is_present = True

@@ -79,7 +79,8 @@ class Standing:
             return None
         if item.name in self.result.scored:
             return self.result.scored[item.name].score
-        return 0.0 if item.kind == "written" and not self.result.written.get(item.name) else None
+        is_blank = item.kind == "written" and not self.result.written.get(item.name)
+        return 0.0 if is_blank or not item.points else None  # without a score, extra credit would not count
 
     def mark(self, item: Item) -> Mark:
         return self.entry.marks.get(item.cell, Mark())
@@ -138,6 +139,8 @@ def standing_of(course: Course, template: Template, student: str, result: Result
     # An instructor may have archived `submitted/`; the graded copy keeps what the policy needs.
     submission = Submission(folder if folder.is_dir() else course.autograded / student / assignment)
     record, doubts = submission.record, []
+    if isinstance(notes := record.get("notes"), list):  # what `attnkit collect` had to decide
+        doubts += [Message("person.note", {"note": clean_source(str(note))}) for note in notes[:10]]
     handed_in = None
     if text := decode_text(submission.side_file("timestamp.txt") or b"")[0].strip():
         handed_in = read_timestamp(text, course.settings)

@@ -1,13 +1,14 @@
 """Which of the files that one student handed in is the submission."""
 
-import json
 import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from autograder.engine.read.files import Cell, Unreadable, is_notebook_name, parse_notebook
+from autograder.engine.read.mend import program_of
 from autograder.lms.archive import MB, Entry, Unusable, list_inner_zip
-from autograder.lms.filenames import is_checker, is_notebook, is_zip, stem
+from autograder.lms.filenames import is_checker, is_zip, stem
 from autograder.lms.owners import Skipped, Upload
 
 MAX_NESTING = 3
@@ -34,6 +35,7 @@ class _Notebook:
     readable: bool
     assignment: str | None  # the one in its metadata
     stubs: int
+    is_blank: bool
 
 
 def choose(uploads: list[Upload], assignment: str) -> Choice:
@@ -41,7 +43,7 @@ def choose(uploads: list[Upload], assignment: str) -> Choice:
     notebooks, others = [], []
     # The latest attempt first, so that an earlier one cannot use up the limits.
     for upload in _unpack(sorted(uploads, key=_attempt, reverse=True), choice):
-        if not is_notebook(upload.file_name):
+        if not is_notebook_name(upload.file_name):
             others.append(upload)
             continue
         try:
@@ -79,7 +81,7 @@ def _open_zip(entry: Entry, choice: Choice) -> list[Entry]:
     if entry.depth >= MAX_NESTING:
         raise Unusable(f"zips are nested more than {MAX_NESTING} deep")
     inside = list_inner_zip(entry)
-    sizes = [inner.size for inner in inside if is_notebook(inner.parts[-1]) or is_zip(inner.parts[-1])]
+    sizes = [inner.size for inner in inside if is_notebook_name(inner.parts[-1]) or is_zip(inner.parts[-1])]
     if choice.inner_bytes + sum(sizes) > MAX_STUDENT_BYTES:
         raise Unusable(f"unpacks past the limit of {MAX_STUDENT_BYTES // MB:,} MB for one student")
     if choice.inner_files + len(sizes) > MAX_STUDENT_FILES:
@@ -90,16 +92,23 @@ def _open_zip(entry: Entry, choice: Choice) -> list[Entry]:
 
 
 def _inspect(upload: Upload) -> _Notebook:
-    data = upload.entry.read()
     try:
-        text = data.decode(json.detect_encoding(data), errors="replace")
-        metadata = json.loads(text).get("metadata")
-    except (ValueError, AttributeError, RecursionError):
-        return _Notebook(upload, False, None, 0)
-    kit = metadata.get("attnkit") if isinstance(metadata, dict) else None
-    declared = kit.get("assignment") if isinstance(kit, dict) else None
-    stubs = text.count("raise NotImplementedError")
-    return _Notebook(upload, True, declared if isinstance(declared, str) else None, stubs)
+        notebook = parse_notebook(upload.entry.read())
+    except Unreadable:
+        return _Notebook(upload, False, None, 0, False)
+    code = [cell for cell in notebook.cells if cell.kind == "code"]
+    stubs = sum("raise NotImplementedError" in cell.source for cell in code)
+    return _Notebook(upload, True, notebook.assignment, stubs, stubs > 0 and not _has_an_answer(code))
+
+
+def _has_an_answer(cells: list[Cell]) -> bool:
+    """A lesson may define helpers of its own, so where cells still have their labels, only answers count."""
+    program = program_of(cells)
+    has_labels = any(cell.grade_id for cell in cells)
+    return any(cell.slips for cell in program.cells) or any(
+        item.kind == "def" and (not has_labels or cells[index].grade_id or not item.binds.isdisjoint(program.stubs))
+        for index, item in program.statements
+    )
 
 
 def _choose_notebook(notebooks: list[_Notebook], assignment: str, choice: Choice) -> None:
@@ -131,11 +140,12 @@ def _rank(notebook: _Notebook, assignment: str) -> tuple[int, ...]:
     copy = re.search(r"(?:\(|-|-Copy)([0-9]{1,3})\)?$", name.removeprefix(assignment))
     return (
         fit,
+        not notebook.is_blank,  # the original is often uploaded beside the copy that was worked on, or after it
         _attempt(notebook.upload),
         not name.endswith("-checkpoint"),
         notebook.readable,
+        -notebook.stubs,
         notebook.assignment == assignment,
-        -notebook.stubs,  # the blank original often lies beside the copy that was worked on
         is_named,
         int(copy[1]) if copy else 0,
         name == assignment,

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autograder.engine.read.files import is_notebook_name
 from autograder.errors import KitError
 from autograder.lms.archive import Download, Entry, Unusable, open_download
 from autograder.lms.choose import Choice, choose
-from autograder.lms.filenames import Lms, canvas_labels, is_notebook, moodle_labels
+from autograder.lms.filenames import Lms, canvas_labels, moodle_labels
 from autograder.lms.owners import TIMESTAMP, Skipped, Sorted, sort_by_student
 from autograder.lms.store import RECORD, Stored, store
 from autograder.lms.text import counted, printable, safe_name
@@ -124,7 +125,7 @@ def _place(choice: Choice, found: Sorted, folder: Path, result: Collected) -> No
     upload = choice.chosen or choice.uploads[0]
     files = {}
     if choice.chosen:
-        name = f"{folder.name}.ipynb" if is_notebook(upload.file_name) else _other_file_name(upload.file_name)
+        name = f"{folder.name}.ipynb" if is_notebook_name(upload.file_name) else _other_file_name(upload.file_name)
         files[name] = upload.entry.read()
     if timestamp := _timestamp(choice, found):
         try:
@@ -159,7 +160,7 @@ def _timestamp(choice: Choice, found: Sorted) -> Entry | None:
 
 def _other_file_name(original: str) -> str:
     name = safe_name(original)
-    return f"{name}.file" if name.lower() in (RECORD, TIMESTAMP) or is_notebook(name) else name
+    return f"{name}.file" if name.lower() in (RECORD, TIMESTAMP) or is_notebook_name(name) else name
 
 
 def _skipped_lines(skipped: list[Skipped]) -> list[str]:

@@ -5,9 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from autograder.engine.read.files import NOTEBOOK_SUFFIX, is_notebook_name
+
 Lms = Literal["canvas", "moodle"]
 
-_NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json|\.ipynb)*\s*$", re.IGNORECASE)
 _MOODLE = re.compile(r"(?:(.*?)_)??([0-9]{1,18})_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
 # A lookahead, to find overlapping readings. Ids never start with 0, which tells them from "01_self_attention".
 _CANVAS_IDS = re.compile(r"_(?=([1-9][0-9]{0,17})_([1-9][0-9]{0,17})_(.+))", re.DOTALL)
@@ -25,10 +26,6 @@ class Label:
     note: str | None = None
 
 
-def is_notebook(name: str) -> bool:
-    return _NOTEBOOK.search(name) is not None
-
-
 def is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
@@ -38,7 +35,7 @@ def is_checker(name: str) -> bool:
 
 
 def stem(name: str) -> str:
-    return _NOTEBOOK.sub("", name) if is_notebook(name) else name.rsplit(".", 1)[0]
+    return NOTEBOOK_SUFFIX.sub("", name) if is_notebook_name(name) else name.rsplit(".", 1)[0]
 
 
 def moodle_labels(names: Collection[str]) -> dict[str, Label]:

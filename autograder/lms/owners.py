@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from autograder.engine.read.files import is_notebook_name
 from autograder.lms.archive import Entry
-from autograder.lms.filenames import Label, Lms, canvas_labels, is_checker, is_notebook, is_zip, moodle_labels, stem
+from autograder.lms.filenames import Label, Lms, canvas_labels, is_checker, is_zip, moodle_labels, stem
 from autograder.lms.text import safe_name
 
 TIMESTAMP = "timestamp.txt"
@@ -87,7 +88,7 @@ def recognise(paths: Collection[tuple[str, ...]], assignment: str) -> tuple[Lms 
 
 
 def _may_hold_notebook(name: str) -> bool:
-    return is_notebook(name) or (is_zip(name) and not is_checker(name))
+    return is_notebook_name(name) or (is_zip(name) and not is_checker(name))
 
 
 def _wrapper(paths: list[tuple[str, ...]], assignment: str) -> str | None:

@@ -1,5 +1,6 @@
 """`kit`, the object behind a notebook's checks."""
 
+import ast
 import json
 import os
 import sys
@@ -7,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from autograder.engine.assess import Assessment, given_for
 from autograder.engine.diagnose.evidence import symptom
@@ -72,6 +75,8 @@ class Kit:
         for name, exercises in practice.earlier.items():
             self._pick_up(name, exercises)
         namespace.update(load_functions(given_for(frozenset(self._earlier), self._exam.earlier, self._earlier)))
+        if int(np.__version__.partition(".")[0]) < 2:
+            self._tell("check.old-numpy", version=np.__version__)
         self._has_font = self._language == "ja" and _use_japanese_font()
 
     def check(self, name: str) -> None:
@@ -129,11 +134,21 @@ class Kit:
     def _pick_up(self, assignment: str, exercises: list[str]) -> None:
         program = find_notebook(assignment, exercises, self._folder)
         self._earlier |= {name: program for name in exercises if program and program.definition(name)}
+        if changed := [name for name in exercises if name in self._earlier and self._has_other_parameters(name)]:
+            self._tell("check.earlier-changed", assignment=assignment, names=changed)
         used = {other for name in self._exam.exercises for other in self._exam.practice[name].calls}
         if missing := [name for name in exercises if name in used and name not in self._earlier]:
             self._tell("check.earlier-missing", assignment=assignment, names=missing)
         elif any(name in self._earlier for name in exercises):
             print(say("check.earlier-loaded", self._language, assignment=assignment))
+
+    def _has_other_parameters(self, name: str) -> bool:
+        definition = self._earlier[name].definition(name)
+        function = ast.parse(definition[1].source).body[0] if definition else None
+        if not isinstance(function, ast.FunctionDef):
+            return False
+        own = [argument.arg for argument in function.args.args + function.args.kwonlyargs]
+        return own != self._exam.practice[name].parameters
 
     def _program(self) -> Program:
         """What the kernel has run so far. Checks run it apart, as grading does, so a runaway cannot hang the kernel."""

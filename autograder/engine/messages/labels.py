@@ -48,6 +48,14 @@ MESSAGES = {
         "This notebook builds on {names} from {assignment}, and your answers were not found. Finish and save that notebook, keep its folder beside this one's (on Colab, upload it), and run this cell again. Or paste your functions into a new cell below.",
         "このノートブックでは {assignment} の {names} を使いますが、あなたの解答が見つかりません。そのノートブックを仕上げて保存し、フォルダをこのフォルダの隣に置いて(Colab ではアップロードして)から、このセルをもう一度実行してください。自分の関数を下の新しいセルに貼り付けてもかまいません。",
     ),
+    "check.earlier-changed": (
+        "In {assignment}, your {names} has other parameters than the stub. Grading of this notebook uses the course's own version, so call it only as the stub allows.",
+        "{assignment} の {names} は、引数がひな形と違います。このノートブックの採点では講座側の実装が使われるので、ひな形どおりの引数だけで呼び出してください。",
+    ),
+    "check.old-numpy": (
+        "You have NumPy {version}, and grading uses NumPy 2, which lacks names such as `np.Inf`. Run `pip install --upgrade numpy`, so that these checks agree with it.",
+        "お使いの NumPy は {version} ですが、採点には NumPy 2 を使います(`np.Inf` などの名前はありません)。チェックの結果が採点と一致するよう、`pip install --upgrade numpy` を実行してください。",
+    ),
     "check.watching": (
         "Waiting for you to save the notebook. Ctrl-C stops.",
         "ノートブックが保存されるのを待っています。Ctrl-C で終了します。",

@@ -51,6 +51,10 @@ MESSAGES = {
         "A cell has a syntax error. The code around it was still graded.",
         "構文エラーのあるセルがありました。その部分以外のコードは採点しました。",
     ),
+    "note.newer-python": (
+        "The error is in an f-string, which a newer Python than the grader's may accept.",
+        "エラーは f 文字列の中にあり、採点環境より新しい Python では動く書き方かもしれません。",
+    ),
     "note.restored": (
         "These cells were missing and were put back: {names}.",
         "次のセルがなかったため、元に戻しました: {names}。",

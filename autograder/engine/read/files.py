@@ -17,7 +17,7 @@ MAX_SOURCE_CHARACTERS = 1_000_000
 MAX_SOURCE_LINES = 20_000
 MAX_JSON_CONTAINERS = 3_000_000
 
-_NOTEBOOK_NAME = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
+NOTEBOOK_SUFFIX = re.compile(r"\.ipynb(\.txt|\.json|\.ipynb)*\s*$", re.IGNORECASE)
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PADDING = " \t\r\n\0\x1a\ufeff"  # left around a file by interrupted copies and old Windows tools
 _KANA = re.compile("[ぁ-んァ-ン]")
@@ -48,7 +48,7 @@ class Notebook:
 
 
 def is_notebook_name(name: str) -> bool:
-    return bool(_NOTEBOOK_NAME.search(name))
+    return bool(NOTEBOOK_SUFFIX.search(name))
 
 
 def read_notebook(path: Path) -> Notebook:

@@ -7,6 +7,15 @@ from collections.abc import Collection, Iterable
 
 from autograder.engine.read.statement import Statement
 
+RANDOM_STATE = "<random state>"
+"""Stands for what `np.random.seed` sets. Every draw changes it, so each later draw depends on all of them."""
+_DRAWS = re.compile(r"seed\(|\brandom\.(?!default_rng|RandomState|Random\()\w+\(|\btorch\.rand")
+_MAKES_A_GENERATOR = re.compile(r"\b(default_rng|RandomState|Random|Generator)\(")
+
+
+def needs_of(item: Statement) -> frozenset[str]:
+    return item.reads | {RANDOM_STATE} if _DRAWS.search(item.source) else item.reads
+
 
 class Links:
     """Statements are known by their positions."""
@@ -21,10 +30,12 @@ class Links:
         self._always = [index for index, item in enumerate(statements) if item.binds_anything]
         modules = {name for item in statements if item.kind == "import" for name in item.binds}
         data = {name for item in statements if _holds_data(item) for name in item.binds} - modules
+        makers = [item for item in statements if item.kind == "other" and _MAKES_A_GENERATOR.search(item.source)]
+        generators = {RANDOM_STATE}.union(*(item.binds for item in makers))
         for index, item in enumerate(statements):
             for table, names in (
                 (self._definitions if _is_definition(item) else self._binding, item.binds),
-                (self._changing, item.stores_into | (item.passes & data)),
+                (self._changing, item.stores_into | (item.passes & data) | (needs_of(item) & generators)),
                 (self._reading, item.reads),
                 (self._sharing, item.shares & data),
             ):
@@ -44,7 +55,7 @@ class Links:
                 names.add(name)
             elif (index := statements.pop()) not in chosen:
                 chosen.add(index)
-                waiting += self._statements[index].reads
+                waiting += needs_of(self._statements[index])
                 statements += self._older_definitions(index, given)
         return chosen, names
 

@@ -72,6 +72,8 @@ def _observations(cells: list[Cell], exercises: Collection[str]) -> list[Message
         notes.append(Message("note.magics"))
     if any(code.slips for _, code in parsed):
         notes.append(Message("note.syntax"))
+    if any("f-string" in slip.message for _, code in parsed for slip in code.slips):
+        notes.append(Message("note.newer-python"))
     return notes
 
 
