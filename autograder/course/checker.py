@@ -8,7 +8,7 @@ from typing import Any
 
 from autograder.course.folder import PACKAGE, Course
 from autograder.course.packs import compile_missing, load_plain
-from autograder.student.practice import DATA_FILE
+from autograder.student.practice import DATA_FILE, FORMAT
 
 _SHIPPED = ("__init__.py", "errors.py", "engine/**/*.py", "student/*.py")
 _WORDS_SHIPPED = {"hint": 0, "cause": 2, "fix": 3}
@@ -27,6 +27,7 @@ def practice_data(course: Course, name: str) -> dict[str, Any]:
         for exercise, pack in load_plain(course, lesson.name, hidden=False)["exercises"].items():
             packs[exercise] = pack | {"mistakes": {}, "behaviours": [], "hints": [], "divisor": None}
     return {
+        "format": FORMAT,
         "assignment": name,
         "rules": asdict(rules),
         "earlier": {lesson.name: list(lesson.answers) for lesson in earlier},

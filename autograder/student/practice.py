@@ -11,6 +11,8 @@ from autograder.engine.pack import ExercisePack, Rules
 from autograder.errors import KitError
 
 DATA_FILE = "practice.json"
+FORMAT = 1
+"""A checker carries its own engine, but `attnkit check` of any later release reads its data too."""
 
 
 def checker_name(assignment: str) -> str:

@@ -1,0 +1,22 @@
+"""What is released keeps working. Files in `released/` are added to, never changed."""
+
+from notebooks import ROOT
+
+from autograder.course.folder import Course
+from autograder.course.packs import load_packs
+from autograder.engine.result import Result
+
+RELEASED = ROOT / "tests/released"
+
+
+def test_signatures_that_students_notebooks_rely_on():
+    course = Course(ROOT)
+    current = {pack.signature for name in course.lessons for pack in load_packs(course, name, hidden=False).values()}
+    assert set((RELEASED / "signatures.txt").read_text().splitlines()) <= current
+
+
+def test_a_stored_result_opens_whole():
+    text = (RELEASED / "result-format-1.json").read_text(encoding="utf-8")
+    result = Result.from_json(text)
+    assert result.exercises["softmax"].findings[0].id == "softmax.sum-without-keepdims"
+    assert result.to_json() == text.strip()
