@@ -49,7 +49,7 @@ def test_a_released_answer_is_noticed():
 
 @pytest.mark.parametrize("assignment", REPOSITORY.lessons)
 def test_committed_assignments_are_current_and_hold_no_answer(assignment):
-    assert list(stale_files(REPOSITORY, assignment)) == [], "run `attnkit release`"
+    assert list(stale_files(released_files(REPOSITORY, assignment))) == [], "run `attnkit release`"
     files = {path: path.read_bytes() for path in (ROOT / "assignments" / assignment).iterdir() if path.is_file()}
     assert files.keys() == released_files(REPOSITORY, assignment).keys()
     assert list(leaks(REPOSITORY, assignment, files)) == []

@@ -14,7 +14,7 @@ from autograder.engine.judge import Verdict, judge
 from autograder.engine.pack import Behaviour, Case, ExercisePack, KnownMistake, Sketch, Tolerance
 from autograder.engine.read.program import Program
 from autograder.engine.run.outcome import Outcome
-from autograder.engine.run.session import arguments
+from autograder.engine.values import arguments
 from autograder.exercise import Exercise, Mistake
 
 _MAX_PAIRS = 120

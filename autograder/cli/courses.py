@@ -64,8 +64,8 @@ def run_verify(assignment: str | None) -> bool:
         jobs = {name: pool.submit(verify_answers, course.root, name, stubs[name]) for name in names}
         for name, job in jobs.items():
             files = released_files(course, name)
+            problems = [f"{path.name} is out of date. Run `attnkit release`." for path in stale_files(files)]
             files |= {path: path.read_bytes() for path in (course.released / name).rglob("*") if path.is_file()}
-            problems = [f"{path.name} is out of date. Run `attnkit release`." for path in stale_files(course, name)]
             problems += leaks(course, name, files)
             forms, wrong_answers = job.result()
             problems += wrong_answers + failing_test_cells(course, templates[name])

@@ -32,13 +32,12 @@ def released_files(course: Course, name: str) -> dict[Path, bytes]:
     return files
 
 
-def stale_files(course: Course, name: str) -> dict[Path, bytes]:
-    files = released_files(course, name)
+def stale_files(files: dict[Path, bytes]) -> dict[Path, bytes]:
     return {path: content for path, content in files.items() if not path.is_file() or path.read_bytes() != content}
 
 
 def release(course: Course, name: str) -> None:
-    for path, content in stale_files(course, name).items():
+    for path, content in stale_files(released_files(course, name)).items():
         write_atomically(path, content)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.values import decode, leaves
+from autograder.engine.values import arguments, decode, leaves
 
 Sketch = Any
 """One case's outcome in a few numbers; see `diagnose.behaviour`."""
@@ -27,8 +27,7 @@ class Case:
 
     @cached_property
     def inputs(self) -> tuple[list[Any], dict[str, Any]]:
-        call = self.calls[0]
-        return decode(call["args"]), {name: decode(value) for name, value in call["kwargs"].items()}
+        return arguments(self.calls[0])
 
     @cached_property
     def size(self) -> int:

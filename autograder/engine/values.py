@@ -81,6 +81,10 @@ def decode(plain: Any) -> Any:
     return np.frombuffer(binascii.a2b_base64(plain["data"]), dtype=tag).reshape(plain["shape"]).copy()
 
 
+def arguments(call: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    return decode(call["args"]), {name: decode(value) for name, value in call["kwargs"].items()}
+
+
 def leaves(value: Any) -> Iterator[Any]:
     if isinstance(value, (list, tuple, dict)):
         for part in value.values() if isinstance(value, dict) else value:

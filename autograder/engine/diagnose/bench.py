@@ -13,7 +13,8 @@ from autograder.engine.diagnose.edits.tree import Code, Knowledge, keys_in
 from autograder.engine.judge import Verdict, judge
 from autograder.engine.pack import Case, ExercisePack, Tolerance
 from autograder.engine.run.outcome import Outcome
-from autograder.engine.run.session import Session, arguments, cell_of, compile_cell
+from autograder.engine.run.session import Session, cell_of, compile_cell
+from autograder.engine.values import arguments
 
 # Work is in rough microseconds.
 _WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN = 120, 1, 3

@@ -61,10 +61,10 @@ def _wrong_values(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> l
     if match and match.is_exact and len(match.behaviour.mistakes) == 1:
         suspect = evidence.locate(pack.mistakes[match.behaviour.mistakes[0]].near)
         return _known(evidence, match, find_repair(evidence, runner, tolerance, called, suspect, only_the_line=True))
-    repair = find_repair(evidence, runner, tolerance, called, None, only_the_line=False)
     crash = _crash(evidence)
     if crash and crash.id == "crash.undefined" and (library := _star_imported(evidence)):
         return [cause("slip.library", crash.place, is_secret=False, library=library)]
+    repair = find_repair(evidence, runner, tolerance, called, None, only_the_line=False)
     if repair.steps and crash and crash.kind == "cause" and not repair.is_single and repair.steps[0].kind in REMOVING:
         repair = Repair()  # deleting what crashes only trades the crash for another mistake
     if match and not match.is_exact and repair.is_single and repair.steps[0].kind in _TELLING:

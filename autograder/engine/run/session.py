@@ -14,7 +14,7 @@ import numpy as np
 
 from autograder.engine.run import libraries
 from autograder.engine.run.outcome import MAX_TEXT, Place
-from autograder.engine.values import TooLarge, decode, describe, encode, leaves
+from autograder.engine.values import TooLarge, arguments, describe, encode, leaves
 
 _CELL = re.compile(r"<cell (\d+)>")
 _GIVEN = "<given "
@@ -192,10 +192,6 @@ def _taken_from_functions(before: dict[str, Any], after: dict[str, Any], above: 
         if type(after[name]) is libraries.Placeholder
         and any(kind == "def" and re.search(rf"\b{name}\b", source) for _, _, source, kind in above)
     }
-
-
-def arguments(call: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
-    return decode(call["args"]), {name: decode(value) for name, value in call["kwargs"].items()}
 
 
 def _steps(step: TracebackType | None) -> Iterator[TracebackType]:
