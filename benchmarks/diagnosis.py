@@ -12,12 +12,12 @@ from typing import Any
 
 import click
 
+from autograder.build.cache import load_exam
 from autograder.course.folder import BUILT_IN, Course
-from autograder.course.packs import load_exam
 from autograder.engine.assess import Assessment
-from autograder.engine.read.program import Program
-from autograder.engine.result import ExerciseResult
-from autograder.engine.run.sandbox import Sandbox
+from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.model.result import ExerciseResult
+from autograder.engine.notebook.program import Program
 
 
 def outcome_of(answer: dict[str, Any], result: ExerciseResult, review: dict[str, Any] | None) -> set[str]:

@@ -9,7 +9,7 @@ from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
 
 from autograder.course.folder import Course
-from autograder.grading.database import course_directory
+from autograder.gradebook.database import course_directory
 
 DOORS = ("attnkit", "nbgrader")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from autograder.course.localise import localise
+from autograder.build.localise import localise
 
 ROOT = Path(__file__).parents[1]
 SOLUTIONS = ROOT / "solutions"

@@ -1,9 +1,9 @@
 """Run a few lines as a student's answer, without a course."""
 
-from autograder.engine.pack import Limits
-from autograder.engine.read.program import Program
-from autograder.engine.run.outcome import Outcome
-from autograder.engine.run.runner import Runner
+from autograder.engine.execute.outcome import Outcome
+from autograder.engine.execute.runner import Runner
+from autograder.engine.model.rules import Limits
+from autograder.engine.notebook.program import Program
 
 LIMITS = Limits(seconds=0.5, memory_mb=128, output_mb=1, files_mb=1)
 

@@ -9,14 +9,14 @@ from functools import cache
 import pytest
 from notebooks import ROOT
 
-from autograder.authoring.cases import draw_cases
-from autograder.authoring.declarations import load_declaration
+from autograder.build.cache import load_exam
+from autograder.build.cases import draw_cases
+from autograder.build.declarations import load_declaration
 from autograder.course.folder import Course
-from autograder.course.packs import load_exam
 from autograder.engine.assess import Assessment
+from autograder.engine.execute.sandbox import Sandbox
 from autograder.engine.judge import Trial
-from autograder.engine.read.program import Program
-from autograder.engine.run.sandbox import Sandbox
+from autograder.engine.notebook.program import Program
 
 COURSE = Course(ROOT)
 ANSWERS = tomllib.loads((ROOT / "benchmarks/answers/basic.toml").read_text(encoding="utf-8"))["answer"]

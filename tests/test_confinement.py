@@ -15,13 +15,13 @@ import pytest
 from courses import FIRST, NO_KEEPDIMS
 from sandboxed import LIMITS, function, outcome
 
+from autograder.build.cache import load_exam
 from autograder.course.folder import PACKAGE, Course
-from autograder.course.packs import load_exam
 from autograder.engine.assess import Assessment
-from autograder.engine.read.files import parse_notebook
-from autograder.engine.read.mend import program_of
-from autograder.engine.run import confine
-from autograder.engine.run.sandbox import Sandbox, Stopped
+from autograder.engine.execute import confine
+from autograder.engine.execute.sandbox import Sandbox, Stopped
+from autograder.engine.notebook.normalise import program_of
+from autograder.engine.notebook.read import parse_notebook
 
 
 @pytest.fixture(scope="module")
@@ -229,7 +229,7 @@ def test_waiting_for_a_cpu_is_not_charged(confined):
 HOLDER = """
 from sandboxed import LIMITS, function, outcome
 from dataclasses import replace
-from autograder.engine.run.sandbox import Sandbox
+from autograder.engine.execute.sandbox import Sandbox
 outcome(Sandbox(replace(LIMITS, seconds=100), fork={fork}), function("open('begun', 'w').close()\\ntime.sleep(100)"))
 """
 

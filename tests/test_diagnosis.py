@@ -14,16 +14,16 @@ import pytest
 from courses import NO_KEEPDIMS
 from notebooks import ROOT
 
+from autograder.build.cache import load_exam
 from autograder.course.folder import Course
-from autograder.course.packs import load_exam
 from autograder.engine.assess import Assessment
 from autograder.engine.diagnose.edits import LESS_LIKELY, LIKELY
 from autograder.engine.diagnose.edits.flow import branches
 from autograder.engine.diagnose.edits.tree import Code, Knowledge, quote
+from autograder.engine.execute.sandbox import Sandbox
 from autograder.engine.html import picture_html
 from autograder.engine.messages import CATALOGUE
-from autograder.engine.read.program import Program
-from autograder.engine.run.sandbox import Sandbox
+from autograder.engine.notebook.program import Program
 
 COURSE = Course(ROOT)
 HOMES = {exercise: lesson.name for lesson in COURSE.lessons.values() for exercise in lesson.answers}

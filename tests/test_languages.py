@@ -7,8 +7,8 @@ import notebooks
 import pytest
 from notebooks import ROOT
 
+from autograder.build.cache import load_plain
 from autograder.course.folder import Course
-from autograder.course.packs import load_plain
 from autograder.engine.messages import CATALOGUE
 
 COURSE = Course(ROOT)

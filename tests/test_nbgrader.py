@@ -12,8 +12,8 @@ from courses import FIRST, NO_KEEPDIMS, right_answers
 from gradebooks import configure, full_marks, gradebook, nbgrader_api, nbgrader_export, points, totals
 from nbformat.v4 import new_code_cell, new_notebook
 
+from autograder.build.cache import load_plain
 from autograder.course.folder import Course
-from autograder.course.packs import load_plain
 
 DROPPED = "02_multi_head"
 HIDDEN_ASSERT = "assert double(21) == 42"

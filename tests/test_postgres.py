@@ -11,8 +11,8 @@ from gradebooks import configure, exported, full_marks, grade, gradebook, mark, 
 from sqlalchemy import create_engine, make_url, text
 
 from autograder.course.folder import Course
-from autograder.engine.result import Result
-from autograder.grading.book import Book
+from autograder.engine.model.result import Result
+from autograder.gradebook.assignment import AssignmentGradebook
 
 
 @pytest.fixture
@@ -62,7 +62,11 @@ def test_a_term(on_postgres):
 def test_runs_on_two_assignments_may_enter_the_same_students(on_postgres):
     course, names = Course(on_postgres.root), [FIRST, "02_multi_head"]
     students = [f"s{number}" for number in range(20)]
-    with Book(course, names[0]) as first, Book(course, names[1]) as second, ThreadPoolExecutor(2) as threads:
+    with (
+        AssignmentGradebook(course, names[0]) as first,
+        AssignmentGradebook(course, names[1]) as second,
+        ThreadPoolExecutor(2) as threads,
+    ):
         first.register()
         second.register()
 

@@ -2,9 +2,9 @@
 
 from notebooks import ROOT
 
+from autograder.build.cache import load_packs
 from autograder.course.folder import Course
-from autograder.course.packs import load_packs
-from autograder.engine.result import Result
+from autograder.engine.model.result import Result
 
 RELEASED = ROOT / "tests/released"
 

@@ -10,17 +10,17 @@ from hypothesis import strategies as st
 from sandboxed import LIMITS, outcome
 
 from autograder.course.folder import Course
-from autograder.engine.read import files
-from autograder.engine.read.files import Unreadable, parse_notebook, read_notebook
-from autograder.engine.read.mend import mend, program_of
-from autograder.engine.read.program import Program
-from autograder.engine.result import Result
-from autograder.engine.run.sandbox import Sandbox
-from autograder.grading.book import make_template
+from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.model.result import Result
+from autograder.engine.notebook import files
+from autograder.engine.notebook.normalise import normalise, program_of
+from autograder.engine.notebook.program import Program
+from autograder.engine.notebook.read import Unreadable, parse_notebook, read_notebook
+from autograder.gradebook.assignment import make_template
+from autograder.gradebook.grader import Grader
+from autograder.gradebook.submission import Submission
 from autograder.grading.graded_notebook import graded_notebook
-from autograder.grading.grader import Grader
 from autograder.grading.restore import restore
-from autograder.grading.submission import Submission
 
 RIGHT = right_answers()
 
@@ -52,12 +52,12 @@ def grader(pristine, tmp_path_factory):
 def read_all_the_way(data, template):
     """Every step that handles a student's file before any of it is run."""
     try:
-        cells, notes = mend(parse_notebook(data), template.exercises)
+        cells, notes = normalise(parse_notebook(data), template.exercises)
     except Unreadable as error:
         cells, notes = [], [error.reason]
     program = program_of(cells)
     for name in template.exercises:
-        program.slip_in([name])
+        program.syntax_error_in([name])
         for _, statement in program.slice([name]).statements:
             compile(statement.source, "<cell>", "exec")
     slots, restored = restore(template, cells, {}, ())
@@ -281,7 +281,7 @@ def test_a_result_that_comes_from_a_library_names_it(sandbox, source):
     ],
 )
 def test_only_the_pieces_of_a_split_function_are_joined(sandbox, cells):
-    mended, _ = mend(parse_notebook(as_bytes(*map(code, cells))), ["answer"])
+    mended, _ = normalise(parse_notebook(as_bytes(*map(code, cells))), ["answer"])
     assert outcome(sandbox, *(cell.source for cell in mended)).value == 1
 
 

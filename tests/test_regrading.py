@@ -19,7 +19,7 @@ from courses import FIRST, NO_KEEPDIMS, right_answers
 from gradebooks import DOORS, exported, full_marks, grade, gradebook, mark, nbgrader_api, points, totals
 
 from autograder.course.folder import Course
-from autograder.grading.late import lateness, read_timestamp
+from autograder.gradebook.late import lateness, read_timestamp
 
 OWN = f"assignments.{FIRST}"
 SLIGHTLY_OFF = right_answers()["self_attention"].replace("):\n", "):\n    w_v = w_v * (1 + 1e-4)\n", 1)

@@ -15,9 +15,9 @@ from pydantic import BaseModel
 
 from autograder.course.folder import Course
 from autograder.course.settings import Assignment, Settings
-from autograder.engine.result import ExerciseResult, Finding, GroupResult, Result
+from autograder.engine.model.result import ExerciseResult, Finding, GroupResult, Result
 from autograder.errors import KitError
-from autograder.grading.late import lateness
+from autograder.gradebook.late import lateness
 
 OWN = f"assignments.{FIRST}"
 USUAL = (notebooks.ROOT / "grading.toml").read_text()

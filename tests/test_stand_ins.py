@@ -6,12 +6,12 @@ import pytest
 from courses import FIRST, NO_KEEPDIMS, right_answers
 from sandboxed import function, outcome
 
+from autograder.build.cache import load_exam
 from autograder.course.folder import Course
-from autograder.course.packs import load_exam
 from autograder.engine.assess import Assessment
-from autograder.engine.read.program import Program
-from autograder.engine.run.sandbox import Sandbox
-from autograder.engine.values import leaves
+from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.model.values import leaves
+from autograder.engine.notebook.program import Program
 
 SECOND = "02_multi_head"
 RIGHT = right_answers()

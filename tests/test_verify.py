@@ -5,9 +5,9 @@ import notebooks
 import pytest
 from notebooks import ROOT
 
-from autograder.authoring.verify import leaks
+from autograder.build.release import released_files, stale_files
+from autograder.build.verify import leaks
 from autograder.course.folder import Course
-from autograder.course.release import released_files, stale_files
 
 REPOSITORY = Course(ROOT)
 SMALL = "03_position"

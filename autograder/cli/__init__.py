@@ -165,7 +165,7 @@ def collect(assignment: str, path: Path) -> None:
     Example:
       attnkit collect 01_self_attention ~/Downloads/submissions.zip
     """
-    from autograder.cli.term import run_collect
+    from autograder.cli.grading import run_collect
 
     run_collect(assignment, path)
 
@@ -184,7 +184,7 @@ def grade(assignment: str, jobs: int | None, student: str | None, force: bool) -
     Example:
       attnkit grade 01_self_attention
     """
-    from autograder.cli.term import run_grade
+    from autograder.cli.grading import run_grade
 
     run_grade(assignment, jobs, student, force)
 
@@ -199,7 +199,7 @@ def report(assignment: str, anonymous: bool) -> None:
     Example:
       attnkit report 01_self_attention --anonymous
     """
-    from autograder.cli.term import run_report
+    from autograder.cli.grading import run_report
 
     run_report(assignment, anonymous)
 
@@ -219,6 +219,6 @@ def export(assignment: str, output: Path, sheet: Path | None, column: str | None
     """
     if column and not sheet:
         raise click.UsageError("--column names a column of the sheet, so it needs --into SHEET.")
-    from autograder.cli.term import run_export
+    from autograder.cli.grading import run_export
 
     run_export(assignment, output, sheet, column)

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
+from autograder.build.cache import load_exam
 from autograder.course.folder import BUILT_IN, Course
-from autograder.course.packs import load_exam
 from autograder.engine.assess import Assessment, Exam
+from autograder.engine.execute.confine import missing_protections
+from autograder.engine.execute.sandbox import Sandbox
 from autograder.engine.messages import say
-from autograder.engine.read.files import Notebook, Unreadable, read_notebook
-from autograder.engine.read.mend import mend, mentioned, program_of
-from autograder.engine.result import Result
-from autograder.engine.run.confine import missing_protections
-from autograder.engine.run.sandbox import Sandbox
+from autograder.engine.model.result import Result
+from autograder.engine.notebook.normalise import mentioned, normalise, program_of
+from autograder.engine.notebook.read import Notebook, Unreadable, read_notebook
 from autograder.errors import KitError
 from autograder.student.practice import checker_name, load_practice
 from autograder.student.views import harmless, progress_sentence, result_text
@@ -56,7 +56,7 @@ def _check(path: Path) -> Result:
         language: str = "ja" if ".ja." in path.name else course.settings.language
         return Result("", path.name.partition(".")[0], "unreadable", [error.reason.text(language)], language=language)
     name, exam = _exam_for(notebook, path, course)
-    cells, notes = mend(notebook, exam.exercises)
+    cells, notes = normalise(notebook, exam.exercises)
     language = exam.rules.language
     with Sandbox(exam.rules.limits, [course.root]) as sandbox:
         exercises = Assessment(exam, program_of(cells), sandbox).all()

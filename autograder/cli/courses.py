@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from autograder.authoring.scaffold import scaffold
-from autograder.authoring.verify import failing_test_cells, leaks, verify_answers
-from autograder.course.create import create_course
+from autograder.build.cache import compile_missing
+from autograder.build.create import create_course
+from autograder.build.release import release, released_files, stale_files, withdraw
+from autograder.build.scaffold import scaffold
+from autograder.build.verify import failing_test_cells, leaks, verify_answers
 from autograder.course.folder import Course
-from autograder.course.packs import compile_missing
-from autograder.course.release import release, released_files, stale_files, withdraw
-from autograder.grading.book import Book, make_template
+from autograder.gradebook.assignment import AssignmentGradebook, make_template
 from autograder.pool import all_cores, worker_pool
 
 
@@ -21,7 +21,7 @@ def publish(course: Course, names: list[str]) -> None:
     for name in names:
         release(course, name)
         if not course.is_repository:
-            with Book(course, name) as book:
+            with AssignmentGradebook(course, name) as book:
                 book.register()
 
 

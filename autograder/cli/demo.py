@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 import nbformat
 
+from autograder.build.create import create_course
+from autograder.build.handout import grade_id
 from autograder.cli.courses import publish
-from autograder.cli.term import graded_class, nearby, show
-from autograder.course.create import create_course
+from autograder.cli.grading import graded_class, nearby, show
 from autograder.course.folder import Course
-from autograder.course.handout import grade_id
 from autograder.errors import KitError
 from autograder.files import write_atomically
 from autograder.reports.classroom import write_class_report

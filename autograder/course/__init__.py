@@ -1,1 +1,1 @@
-"""A course folder: its settings, lessons, compiled exercises and release."""
+"""Read a course folder: its settings, lessons and words."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autograder.course.lesson import Lesson
 from autograder.course.settings import Settings, load_settings, unknown_name
-from autograder.engine.pack import Limits, Rules, Tolerance
+from autograder.engine.model.rules import Limits, Rules, Tolerance
 from autograder.errors import KitError
 
 PACKAGE = Path(__file__).resolve().parents[1]

@@ -5,17 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from autograder.engine.read.files import Cell, Unreadable, decode_text, read_notebook
-from autograder.engine.read.mend import program_of
-from autograder.engine.read.program import Program
+from autograder.engine.model.released import check_cell_of
+from autograder.engine.notebook.normalise import program_of
+from autograder.engine.notebook.program import Program
+from autograder.engine.notebook.read import Cell, Unreadable, decode_text, read_notebook
 from autograder.errors import KitError
 
 DECLARATIONS = "exercises"
-
-
-def check_cell_of(exercise: str) -> str:
-    """The `grade_id` of the cell that carries an exercise's points."""
-    return f"test_{exercise}"
 
 
 @dataclass

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from autograder.engine.read.files import decode_text
+from autograder.engine.notebook.read import decode_text
 from autograder.errors import KitError
 
 YEARS = range(1970, 9999)
@@ -53,16 +53,16 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 
-class Feedback(_Table):
+class FeedbackTable(_Table):
     reveal: Literal["hint", "cause", "fix"]
 
 
-class Tolerance(_Table):
+class ToleranceTable(_Table):
     relative: float = Field(ge=0, lt=1)
     absolute: float = Field(ge=0, lt=1)
 
 
-class Limits(_Table):
+class LimitsTable(_Table):
     seconds: float = Field(gt=0, le=3600)
     memory_mb: int = Field(ge=32, le=2**20)
     output_mb: int = Field(ge=1, le=1024)
@@ -70,7 +70,7 @@ class Limits(_Table):
     require_confinement: bool
 
 
-class Late(_Table):
+class LateTable(_Table):
     timezone: Annotated[str, AfterValidator(_known_zone)]
     percent_per_day: Percent
     max_percent: Percent
@@ -90,10 +90,10 @@ class Assignment(_Table):
 
 class Settings(_Table):
     language: Literal["en", "ja"]
-    feedback: Feedback
-    tolerance: Tolerance
-    limits: Limits
-    late: Late
+    feedback: FeedbackTable
+    tolerance: ToleranceTable
+    limits: LimitsTable
+    late: LateTable
     assignments: dict[str, Assignment] = {}
 
     def of(self, assignment: str) -> Assignment:

@@ -10,14 +10,15 @@ from autograder.engine.diagnose.diagnosis import diagnose
 from autograder.engine.diagnose.evidence import Clue, Evidence, cause, symptom
 from autograder.engine.diagnose.picture import picture_of
 from autograder.engine.diagnose.symptoms import failing_groups
+from autograder.engine.execute.runner import Given, Runner, Undefined, passing_together
+from autograder.engine.execute.sandbox import Sandbox, Stopped
 from autograder.engine.findings import to_findings
 from autograder.engine.judge import Trial
 from autograder.engine.messages import Message
-from autograder.engine.pack import ExercisePack, Rules
-from autograder.engine.read.program import Program, Slice
-from autograder.engine.result import ExerciseResult, GroupResult
-from autograder.engine.run.runner import Given, Runner, Undefined, passing_together
-from autograder.engine.run.sandbox import Sandbox, Stopped
+from autograder.engine.model.exercise import CompiledExercise
+from autograder.engine.model.result import ExerciseResult, GroupResult
+from autograder.engine.model.rules import Rules
+from autograder.engine.notebook.program import Program, Slice
 from autograder.errors import KitError
 
 
@@ -29,8 +30,8 @@ class Exam:
     earlier: list[str]
     """The exercises of the assignments that this one builds on, in order."""
     exercises: list[str]
-    practice: Mapping[str, ExercisePack]
-    hidden: Mapping[str, ExercisePack] | None = None
+    practice: Mapping[str, CompiledExercise]
+    hidden: Mapping[str, CompiledExercise] | None = None
     """Without them, the practice cases decide."""
     stand_ins: Mapping[str, Program] = field(default_factory=dict)
 
@@ -87,17 +88,17 @@ class Assessment:
 
     def passes(self, name: str) -> bool:
         """The verdict alone, without the cost of a diagnosis."""
-        if self.program.definition(name) and not self.program.slip_in([name]):
+        if self.program.definition(name) and not self.program.syntax_error_in([name]):
             with contextlib.suppress(Stopped, Undefined):
                 return self._decisive_trial(self.runner(name)).passed
         return False
 
     def _cell_of(self, name: str) -> int | None:
-        definition = self.program.slip_in([name]) or self.program.definition(name)
+        definition = self.program.syntax_error_in([name]) or self.program.definition(name)
         return definition[0] if definition else self.program.stubs.get(name)
 
     def _assess(self, name: str, result: ExerciseResult) -> list[Clue]:
-        if slip := self.program.slip_in([name]):
+        if slip := self.program.syntax_error_in([name]):
             return [explain_syntax(*slip)]
         if self.program.definition(name) is None:
             return self._missing(name, result)
@@ -184,7 +185,7 @@ class Assessment:
         evidence = Evidence(trial, self.program, runner.code, frozenset(self.exam.before(name)))
         try:
             result.picture = picture_of(trial, rules.tolerance)
-            result.behaviour = behaviour.digest(behaviour.sketches(trial))
+            result.behaviour = behaviour.digest(behaviour.fingerprints(trial))
             return diagnose(evidence, runner, rules.tolerance)
         except KitError:
             raise
@@ -195,10 +196,10 @@ class Assessment:
 
     def _slip_behind(self, runner: Runner) -> Clue | None:
         """A syntax error that took away a helper, or cut the function short."""
-        if slip := self.program.slip_in(runner.code.names.difference(runner.replaced)):
+        if slip := self.program.syntax_error_in(runner.code.names.difference(runner.replaced)):
             return explain_syntax(*slip)
         cell = self._cell_of(runner.name)
-        slips = self.program.cells[cell].slips if cell is not None else ()
+        slips = self.program.cells[cell].broken if cell is not None else ()
         return next((explain_syntax(cell or 0, slip) for slip in slips if "return" in slip.text), None)
 
     def _undefined(self, name: str, result: ExerciseResult, undefined: Undefined) -> list[Clue]:

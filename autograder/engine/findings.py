@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from autograder.engine.diagnose.evidence import Clue
 from autograder.engine.messages import Message, join_sentences
-from autograder.engine.pack import Rules
-from autograder.engine.result import Finding
+from autograder.engine.model.result import Finding
+from autograder.engine.model.rules import Rules
 
 
 def to_findings(

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from autograder.engine.messages import say
-from autograder.engine.result import Finding, Picture
+from autograder.engine.model.result import Finding, Picture
 
 STATUS_MARKS = {"passed": "✓", "failed": "✗", "not_attempted": "○"}
 

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.pack import Case, ExercisePack, Tolerance
-from autograder.engine.run.outcome import Outcome
-from autograder.engine.values import decode
+from autograder.engine.execute.outcome import Outcome
+from autograder.engine.model.exercise import CompiledCase, CompiledExercise
+from autograder.engine.model.rules import Tolerance
+from autograder.engine.model.values import decode
 
 Path = tuple[int | str, ...]
 
@@ -43,7 +44,7 @@ class Verdict:
         return 1.0 if self.fault is None else NOT_BOOLEAN_CREDIT if self.fault == "not-boolean" else 0.0
 
 
-def judge(case: Case, outcomes: Sequence[Outcome], tolerance: Tolerance) -> Verdict:
+def judge(case: CompiledCase, outcomes: Sequence[Outcome], tolerance: Tolerance) -> Verdict:
     if any(outcome.error for outcome in outcomes):
         return Verdict("error")
     rule = case.rule
@@ -139,12 +140,12 @@ def _holds(rule: dict[str, Any], parts: list[Part], others: list[Part], toleranc
 class Trial:
     """An answer's run over all the cases of a pack."""
 
-    pack: ExercisePack
+    pack: CompiledExercise
     outcomes: list[list[Outcome]]
     verdicts: list[Verdict]
 
     @classmethod
-    def of(cls, pack: ExercisePack, outcomes: list[list[Outcome]], tolerance: Tolerance) -> "Trial":
+    def of(cls, pack: CompiledExercise, outcomes: list[list[Outcome]], tolerance: Tolerance) -> "Trial":
         return cls(pack, outcomes, [judge(c, o, tolerance) for c, o in zip(pack.cases, outcomes, strict=True)])
 
     @property

@@ -1,1 +1,1 @@
-"""From `submitted/` to the gradebook, the graded notebook and `result.json`."""
+"""Grade one submission with a bundle. Nothing here knows a course folder or a database."""

@@ -6,14 +6,14 @@ import textwrap
 from typing import Any
 
 from autograder.engine.messages import say
-from autograder.engine.result import ExerciseResult, Result
-from autograder.grading.restore import Slot
-from autograder.grading.template import Template
+from autograder.engine.model.released import ReleasedNotebook
+from autograder.engine.model.result import ExerciseResult, Result
+from autograder.grading.restore import PlacedCell
 
 _MAX_TEXT = 50_000
 
 
-def graded_notebook(template: Template, slots: list[Slot], result: Result) -> str:
+def graded_notebook(template: ReleasedNotebook, slots: list[PlacedCell], result: Result) -> str:
     scored = {item.cell: result.scored[item.name] for item in template.items if item.name in result.scored}
     heading = [say("report.unreadable", result.language)] * (result.status == "unreadable")
     cells = [_cell("markdown", "\n".join(heading + result.notes))] if result.notes else []

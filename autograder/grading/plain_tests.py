@@ -9,31 +9,31 @@ from dataclasses import dataclass
 from autograder.engine.assess import Exam, given_for
 from autograder.engine.diagnose.crashes import explain_stop
 from autograder.engine.diagnose.evidence import Clue, symptom
+from autograder.engine.execute.outcome import Error
+from autograder.engine.execute.runner import Runner, reading_reply
+from autograder.engine.execute.sandbox import Sandbox, Stopped
 from autograder.engine.findings import to_findings
-from autograder.engine.read.files import Cell
-from autograder.engine.read.links import needs_of
-from autograder.engine.read.program import Program
-from autograder.engine.read.source import parse_cell
-from autograder.engine.read.statement import Statement
-from autograder.engine.result import ExerciseResult
-from autograder.engine.run.outcome import Error
-from autograder.engine.run.runner import Runner, reading_reply
-from autograder.engine.run.sandbox import Sandbox, Stopped
-from autograder.grading.restore import Slot
-from autograder.grading.template import Item, Template
+from autograder.engine.model.released import Item, ReleasedNotebook
+from autograder.engine.model.result import ExerciseResult
+from autograder.engine.notebook.dependencies import needs_of
+from autograder.engine.notebook.program import Program
+from autograder.engine.notebook.read import Cell
+from autograder.engine.notebook.source import parse_cell
+from autograder.engine.notebook.statement import Statement
+from autograder.grading.restore import PlacedCell
 
 _ENDS_IN_A_SEMICOLON = re.compile(r"^[^#\n]*;\s*(#[^\n]*(\n\s*|\Z))*\Z", re.MULTILINE)
 
 
 @dataclass
 class PlainTests:
-    template: Template
+    template: ReleasedNotebook
     exam: Exam
     files: Mapping[str, bytes]
     asked: Collection[str]
     """The names that the reference answers bind. All others that a test uses are the instructor's, or builtins."""
 
-    def run(self, item: Item, slots: list[Slot], cells: list[Cell], sandbox: Sandbox) -> ExerciseResult:
+    def run(self, item: Item, slots: list[PlacedCell], cells: list[Cell], sandbox: Sandbox) -> ExerciseResult:
         exam, above = self.exam, slots[: [slot.label for slot in slots].index(item.cell)]
         source = self.template.whole_sources[item.cell]
         test = parse_cell(source).statements
@@ -59,12 +59,12 @@ class PlainTests:
         findings = to_findings(item.name, clues, None, [], exam.rules, [])
         return ExerciseResult("failed" if clues else "passed", score, item.points, findings)
 
-    def _source(self, slot: Slot) -> str:
+    def _source(self, slot: PlacedCell) -> str:
         if slot.original["cell_type"] != "code":
             return ""
         return slot.source if slot.is_answer else self.template.whole_sources.get(slot.label or "", slot.source)
 
-    def _program(self, above: list[Slot], cells: list[Cell]) -> Program:
+    def _program(self, above: list[PlacedCell], cells: list[Cell]) -> Program:
         """The code above the test. What that leaves undefined may come from anywhere in the student's notebook."""
         sources: list[str] = []
         for slot in above:

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from autograder.engine.messages import LANGUAGES, Message, say
-from autograder.engine.read.files import Cell
-from autograder.engine.read.source import parse_cell
-from autograder.grading.template import Template, marking
+from autograder.engine.model.released import ReleasedNotebook, marking
+from autograder.engine.notebook.read import Cell
+from autograder.engine.notebook.source import parse_cell
 
 _TEXT_STUBS = [say("release.your-answer", language) for language in LANGUAGES]
 
 
 @dataclass
-class Slot:
+class PlacedCell:
     """One of the assignment's cells, and the cells that the student added after it."""
 
     original: dict[str, Any]
@@ -41,10 +41,10 @@ class Slot:
 
 
 def restore(
-    template: Template, cells: list[Cell], graded_code: Mapping[str, str], lesson_texts: Collection[str]
-) -> tuple[list[Slot], list[Message]]:
+    template: ReleasedNotebook, cells: list[Cell], graded_code: Mapping[str, str], lesson_texts: Collection[str]
+) -> tuple[list[PlacedCell], list[Message]]:
     """`graded_code` is the cell that was graded for each exercise, wherever it stood."""
-    slots = [Slot(cell, cell["source"]) for cell in template.cells]
+    slots = [PlacedCell(cell, cell["source"]) for cell in template.cells]
     by_label = {slot.label: slot for slot in slots if slot.label}
     by_source = {slot.source.strip(): slot for slot in slots}
     by_code = {code: by_label[name] for name, code in reversed(list(graded_code.items())) if code and name in by_label}
@@ -105,7 +105,7 @@ def _is_prose(cell: Cell) -> bool:
     return cell.kind != "code" or all(item.source.startswith(("'", '"')) for item in parse_cell(cell.source).statements)
 
 
-def _find_written_answers(slots: list[Slot]) -> list[Message]:
+def _find_written_answers(slots: list[PlacedCell]) -> list[Message]:
     """An answer typed in a new cell, in one that lost its metadata, or into the question, stands right beside it."""
     notes = []
     for before, slot in zip(slots, slots[1:], strict=False):

@@ -10,7 +10,7 @@ from nbgrader.plugins import ExportPlugin
 
 from autograder.course.folder import Course
 from autograder.errors import KitError
-from autograder.grading.book import Book
+from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.lms.grades import write_table
 
 _PERSON = ("last_name", "first_name", "email")
@@ -43,7 +43,7 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
         if assignment.name not in course.lessons:
             yield from (_plain_row(gradebook, assignment, student.id) for student in gradebook.students)
         elif assignment.name in course.taught:
-            with Book(course, assignment.name, self.parent.coursedir) as book:
+            with AssignmentGradebook(course, assignment.name, self.parent.coursedir) as book:
                 for standing in book.standings():
                     row = {
                         "student_id": standing.student,

@@ -11,13 +11,13 @@ from typing import Any
 from nbconvert.exporters import Exporter, HTMLExporter, NotebookExporter
 from nbgrader.converters.base import NbGraderException
 
+from autograder.build.release import release
 from autograder.course.folder import Course
-from autograder.course.release import release
 from autograder.errors import KitError
-from autograder.grading.batch import grade_in_turn, write_report
-from autograder.grading.book import Book
-from autograder.grading.grader import confinement_warning
-from autograder.grading.submission import submitters
+from autograder.gradebook.assignment import AssignmentGradebook
+from autograder.gradebook.batch import grade_in_turn, write_report
+from autograder.gradebook.grader import confinement_warning
+from autograder.gradebook.submission import submitters
 from autograder.lms.text import printable
 
 
@@ -71,7 +71,7 @@ class AssignmentExporter(_KitExporter, NotebookExporter):
         self.before(self.course.solutions, name, ".")
         release(self.course, name)
         if not self.converter.no_database:
-            with Book(self.course, name, self.directory) as book:
+            with AssignmentGradebook(self.course, name, self.directory) as book:
                 book.register()
         self.converter.log.info("Released %s", self.course.released / name)
         self.after(name, ".")
@@ -83,7 +83,7 @@ class AutogradeExporter(_KitExporter, NotebookExporter):
             return
         if warning := confinement_warning(self.course):
             self.warn(warning)
-        with Book(self.course, name, self.directory) as book:
+        with AssignmentGradebook(self.course, name, self.directory) as book:
             if not self.converter.create_student and (strangers := book.strangers(students)):
                 raise KitError(
                     f"The gradebook has no student {printable(', '.join(strangers))}. "
@@ -111,7 +111,7 @@ class FeedbackExporter(_KitExporter, HTMLExporter):
     """Reports are always written afresh, so that they show the latest manual marks."""
 
     def convert(self, name: str) -> None:
-        with Book(self.course, name, self.directory) as book:
+        with AssignmentGradebook(self.course, name, self.directory) as book:
             book.register()
             for student in self.students(self.course.autograded, name):
                 if not (result := book.valid_result(student)):

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from autograder.engine.read.files import Cell, Unreadable, is_notebook_name, parse_notebook
-from autograder.engine.read.mend import program_of
+from autograder.engine.notebook.normalise import program_of
+from autograder.engine.notebook.read import Cell, Unreadable, is_notebook_name, parse_notebook
 from autograder.lms.archive import MB, Entry, Unusable, list_inner_zip
 from autograder.lms.filenames import is_checker, is_zip, stem
 from autograder.lms.owners import Skipped, Upload
@@ -105,7 +105,7 @@ def _has_an_answer(cells: list[Cell]) -> bool:
     """A lesson may define helpers of its own, so where cells still have their labels, only answers count."""
     program = program_of(cells)
     has_labels = any(cell.grade_id for cell in cells)
-    return any(cell.slips for cell in program.cells) or any(
+    return any(cell.broken for cell in program.cells) or any(
         item.kind == "def" and (not has_labels or cells[index].grade_id or not item.binds.isdisjoint(program.stubs))
         for index, item in program.statements
     )

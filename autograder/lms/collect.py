@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.engine.read.files import is_notebook_name
+from autograder.engine.notebook.read import is_notebook_name
 from autograder.errors import KitError
 from autograder.lms.archive import Download, Entry, Unusable, open_download
 from autograder.lms.choose import Choice, choose

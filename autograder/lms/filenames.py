@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from autograder.engine.read.files import NOTEBOOK_SUFFIX, is_notebook_name
+from autograder.engine.notebook.read import NOTEBOOK_SUFFIX, is_notebook_name
 
 Lms = Literal["canvas", "moodle"]
 

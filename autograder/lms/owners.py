@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from autograder.engine.read.files import is_notebook_name
+from autograder.engine.notebook.read import is_notebook_name
 from autograder.lms.archive import Entry
 from autograder.lms.filenames import Label, Lms, canvas_labels, is_checker, is_zip, moodle_labels, stem
 from autograder.lms.text import safe_name

@@ -8,10 +8,10 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autograder.course.folder import Course
-from autograder.engine.result import Finding
+from autograder.engine.model.released import ReleasedNotebook
+from autograder.engine.model.result import Finding
 from autograder.files import write_atomically
-from autograder.grading.standing import Standing
-from autograder.grading.template import Template
+from autograder.gradebook.student_grade import StudentGrade
 from autograder.reports.pages import render
 
 _BINS = 10
@@ -25,10 +25,10 @@ class _Group:
     exercise: str
     finding: Finding
     code: str
-    author: Standing
+    author: StudentGrade
     students: list[str] = field(default_factory=list)
 
-    def add(self, author: Standing, finding: Finding, code: str) -> None:
+    def add(self, author: StudentGrade, finding: Finding, code: str) -> None:
         if self.students[-1:] != [author.student]:
             self.students.append(author.student)
         if (finding.line is None, len(code)) < (self.finding.line is None, len(self.code)):
@@ -55,7 +55,9 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
-def write_class_report(course: Course, template: Template, standings: list[Standing], is_anonymous: bool) -> Path:
+def write_class_report(
+    course: Course, template: ReleasedNotebook, standings: list[StudentGrade], is_anonymous: bool
+) -> Path:
     name = template.assignment
     read = [(item, item.result) for item in standings if item.result and item.result.status == "graded"]
     scores = [standing.score_so_far for standing in standings if standing.status in ("graded", "unmarked")]

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.course.folder import Course
-from autograder.engine.result import ExerciseResult
-from autograder.grading.standing import Mark, Standing
-from autograder.grading.template import Item
+from autograder.engine.model.released import Item
+from autograder.engine.model.result import ExerciseResult
+from autograder.gradebook.student_grade import Mark, StudentGrade
 from autograder.reports.pages import render
 
 _URGENCY = {"failed": 0, "not_attempted": 1, "passed": 3}
@@ -27,7 +27,7 @@ def report_path(course: Course, assignment: str, student: str) -> Path:
     return course.feedback / student / assignment / f"{assignment}.html"
 
 
-def student_report(standing: Standing) -> str:
+def student_report(standing: StudentGrade) -> str:
     result, comments = standing.result, dict(standing.entry.comments)
     assert result
     sections = [

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.read.files import Unreadable, is_notebook_name, read_notebook
-from autograder.engine.read.mend import mend, program_of
-from autograder.engine.read.program import Program
-from autograder.engine.run.runner import Given
-from autograder.engine.run.session import compile_cell
+from autograder.engine.execute.runner import Given
+from autograder.engine.execute.session import compile_cell
+from autograder.engine.notebook.normalise import normalise, program_of
+from autograder.engine.notebook.program import Program
+from autograder.engine.notebook.read import Unreadable, is_notebook_name, read_notebook
 
 
 def find_notebook(assignment: str, exercises: Collection[str], folder: Path) -> Program | None:
@@ -22,7 +22,7 @@ def find_notebook(assignment: str, exercises: Collection[str], folder: Path) -> 
     for path in paths:
         if is_notebook_name(path.name):
             with contextlib.suppress(Unreadable, OSError):
-                program = program_of(mend(read_notebook(path), exercises)[0])
+                program = program_of(normalise(read_notebook(path), exercises)[0])
                 found.append((sum(bool(program.definition(name)) for name in exercises), path.stat().st_mtime, program))
     return max(found, key=lambda entry: entry[:2])[2] if found else None
 

@@ -13,13 +13,13 @@ import numpy as np
 
 from autograder.engine.assess import Assessment, given_for
 from autograder.engine.diagnose.evidence import symptom
+from autograder.engine.execute.sandbox import Sandbox
 from autograder.engine.findings import to_findings
 from autograder.engine.html import prose
 from autograder.engine.messages import say
-from autograder.engine.read.files import clean_source
-from autograder.engine.read.program import Program
-from autograder.engine.result import ExerciseResult
-from autograder.engine.run.sandbox import Sandbox
+from autograder.engine.model.result import ExerciseResult
+from autograder.engine.notebook.program import Program
+from autograder.engine.notebook.read import clean_source
 from autograder.errors import KitError
 from autograder.student import views
 from autograder.student.earlier import find_notebook, load_functions
@@ -164,7 +164,7 @@ class Kit:
         if name not in self._exam.practice:
             return False
         assessment = self._assessment(name, program)
-        if assessment.program.slip_in([name]):
+        if assessment.program.syntax_error_in([name]):
             return False
         runner = assessment.runner(name)
         key = json.dumps(
@@ -189,7 +189,7 @@ class Kit:
 
 
 def _is_attempted(name: str, program: Program) -> bool:
-    return bool(program.definition(name) or program.slip_in([name]))
+    return bool(program.definition(name) or program.syntax_error_in([name]))
 
 
 def _use_japanese_font() -> bool:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from autograder.engine.assess import Exam
-from autograder.engine.pack import ExercisePack, Rules
+from autograder.engine.model.exercise import CompiledExercise
+from autograder.engine.model.rules import Rules
 from autograder.errors import KitError
 
 DATA_FILE = "practice.json"
@@ -28,7 +29,7 @@ class Practice:
     @classmethod
     def from_plain(cls, plain: dict[str, Any], language: str | None) -> "Practice":
         rules = Rules.from_plain(plain["rules"])
-        packs = {name: ExercisePack.from_plain(pack) for name, pack in plain["packs"].items()}
+        packs = {name: CompiledExercise.from_plain(pack) for name, pack in plain["packs"].items()}
         earlier = [name for names in plain["earlier"].values() for name in names]
         exam = Exam(replace(rules, language=language or rules.language), earlier, plain["exercises"], packs)
         return cls(exam, plain["earlier"])
@@ -46,7 +47,7 @@ def load_practice(assignment: str, folder: Path, language: str | None) -> Practi
                 f"{path.name} is damaged. Download it again. / 壊れています。再度ダウンロードしてください。"
             ) from error
     try:
-        from autograder.course.checker import practice_data
+        from autograder.build.checker import practice_data
         from autograder.course.folder import BUILT_IN, Course
     except ImportError:
         raise KitError(

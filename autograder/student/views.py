@@ -7,7 +7,7 @@ from typing import Any
 
 from autograder.engine import html
 from autograder.engine.messages import say
-from autograder.engine.result import ExerciseResult
+from autograder.engine.model.result import ExerciseResult
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

@@ -1,6 +1,6 @@
 """Recognise a known mistake by what an answer returns, however it is spelled.
 
-A wrong output is kept as a sketch: its layout and two fixed projections of its values. That identifies it,
+A wrong output is kept as a fingerprint: its layout and two fixed projections of its values. That identifies it,
 takes little room in the students' checker, and cannot be turned back into code.
 """
 
@@ -12,15 +12,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from autograder.engine.judge import Trial, Verdict
-from autograder.engine.pack import Behaviour, Case, ExercisePack, Sketch
+from autograder.engine.model.exercise import Behaviour, CompiledCase, CompiledExercise, Fingerprint
 
 _CLOSE = 2e-6
 _NOT_FINITE = "!"
 _UNKNOWN = ("error", "structure")
 
 
-def sketch(case: Case, verdict: Verdict) -> Sketch:
-    if not case.is_plain:
+def fingerprint(case: CompiledCase, verdict: Verdict) -> Fingerprint:
+    if not case.at_full_precision:
         return None
     if verdict.has_right_values:
         return "ok"
@@ -38,11 +38,11 @@ def sketch(case: Case, verdict: Verdict) -> Sketch:
     return [layout, *(float(f"{number:.8g}") for number in numbers)]
 
 
-def sketches(trial: Trial) -> list[Sketch]:
-    return [sketch(case, verdict) for case, verdict in zip(trial.pack.cases, trial.verdicts, strict=True)]
+def fingerprints(trial: Trial) -> list[Fingerprint]:
+    return [fingerprint(case, verdict) for case, verdict in zip(trial.pack.cases, trial.verdicts, strict=True)]
 
 
-def are_equal(mine: Sketch, theirs: Sketch) -> bool:
+def are_equal(mine: Fingerprint, theirs: Fingerprint) -> bool:
     if mine is None or theirs is None:  # not recorded
         return True
     if not (isinstance(mine, list) and isinstance(theirs, list)):
@@ -51,7 +51,7 @@ def are_equal(mine: Sketch, theirs: Sketch) -> bool:
     return bool(mine[0] == theirs[0] and abs(mine[1] - theirs[1]) <= allowed and abs(mine[2] - theirs[2]) <= allowed)
 
 
-def has_evidence(outcomes: Sequence[Sketch]) -> bool:
+def has_evidence(outcomes: Sequence[Fingerprint]) -> bool:
     """A crash identifies nothing: different mistakes crash on the same inputs."""
     return any(isinstance(outcome, list) or outcome == "memory" for outcome in outcomes)
 
@@ -63,13 +63,13 @@ class Match:
     """Otherwise they agree wherever both give finite numbers, and something else may be wrong too."""
 
 
-def recognise(pack: ExercisePack, mine: Sequence[Sketch], called: Collection[str]) -> Match | None:
+def recognise(pack: CompiledExercise, mine: Sequence[Fingerprint], called: Collection[str]) -> Match | None:
     """`called` are the earlier exercises that the answer calls, whose mistakes it therefore cannot have made."""
     if not has_evidence(mine):
         return None
     known = [item for item in pack.behaviours if pack.mistakes[item.mistakes[0]].origin not in called]
     for behaviour in known:
-        if all(map(are_equal, mine, behaviour.sketches)):
+        if all(map(are_equal, mine, behaviour.fingerprints)):
             return Match(behaviour, is_exact=True)
     agreeing = [(count, item) for item in known if (count := _agreements(mine, item))]
     if not agreeing:
@@ -79,10 +79,10 @@ def recognise(pack: ExercisePack, mine: Sequence[Sketch], called: Collection[str
     return Match(best[0], is_exact=False) if all(item.mistakes == best[0].mistakes for item in best) else None
 
 
-def _agreements(mine: Sequence[Sketch], known: Behaviour) -> int:
+def _agreements(mine: Sequence[Fingerprint], known: Behaviour) -> int:
     """On how many cases both give the same wrong finite numbers; 0 if any case contradicts."""
     count = 0
-    for pair in zip(mine, known.sketches, strict=True):
+    for pair in zip(mine, known.fingerprints, strict=True):
         is_not_finite = [isinstance(item, list) and _NOT_FINITE in item[0] for item in pair]
         # NaN may be all that shows one mistake of a pair, so there it must be shared.
         may_differ = any(is_not_finite) if len(known.mistakes) == 1 else is_not_finite == [True, False]
@@ -94,6 +94,6 @@ def _agreements(mine: Sequence[Sketch], known: Behaviour) -> int:
     return count
 
 
-def digest(outcomes: Sequence[Sketch]) -> str:
+def digest(outcomes: Sequence[Fingerprint]) -> str:
     rounded = [[item[0], f"{item[1]:.4g}", f"{item[2]:.4g}"] if isinstance(item, list) else item for item in outcomes]
     return hashlib.sha256(str(rounded).encode()).hexdigest()[:12]

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from autograder.engine.diagnose.edits.tree import Code, Knowledge, keys_in
+from autograder.engine.execute.outcome import Outcome
+from autograder.engine.execute.session import Session, cell_of, compile_cell
 from autograder.engine.judge import Verdict, judge
-from autograder.engine.pack import Case, ExercisePack, Tolerance
-from autograder.engine.run.outcome import Outcome
-from autograder.engine.run.session import Session, cell_of, compile_cell
-from autograder.engine.values import arguments
+from autograder.engine.model.exercise import CompiledCase, CompiledExercise
+from autograder.engine.model.rules import Tolerance
+from autograder.engine.model.values import arguments
 
 # Work is in rough microseconds.
 _WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN = 120, 1, 3
@@ -44,10 +45,10 @@ class Bench:
     def __init__(self, session: Session) -> None:
         request = session.request
         self.session = session
-        self.pack = ExercisePack.from_plain(request["pack"])
+        self.pack = CompiledExercise.from_plain(request["pack"])
         self.tolerance = Tolerance(**request["tolerance"])
         self.cases = sorted(
-            (c for c in self.pack.cases if "max_bytes" not in c.rule), key=lambda c: (not c.is_plain, c.size)
+            (c for c in self.pack.cases if "max_bytes" not in c.rule), key=lambda c: (not c.at_full_precision, c.size)
         )
         self.work_left = request["budget"]
         self.work_per_run = 0
@@ -65,7 +66,7 @@ class Bench:
     def charge_for(self, code: Code) -> None:
         self.work_left -= _WORK_PER_ATTEMPT + _WORK_PER_NODE * code.size
 
-    def run(self, case: Case) -> tuple[Verdict, tuple[int, int]]:
+    def run(self, case: CompiledCase) -> tuple[Verdict, tuple[int, int]]:
         """The verdict, and how close the answer came: the kind of fault, then the values right or the line reached."""
         self.work_left -= self.work_per_run
         if hasattr(signal, "setitimer"):
@@ -100,7 +101,7 @@ class Bench:
             return False
         return True
 
-    def observe(self, case: Case) -> Knowledge:
+    def observe(self, case: CompiledCase) -> Knowledge:
         """Run the code as it stands once, to learn its variables and what a run costs."""
         values: dict[str, Any] = {}
         lines = 0

@@ -5,11 +5,11 @@ import re
 import unicodedata
 
 from autograder.engine.diagnose.evidence import Clue, cause, symptom
+from autograder.engine.execute.outcome import Error
+from autograder.engine.execute.sandbox import Stopped
 from autograder.engine.messages import Message
-from autograder.engine.pack import Limits
-from autograder.engine.read.source import SyntaxSlip
-from autograder.engine.run.outcome import Error
-from autograder.engine.run.sandbox import Stopped
+from autograder.engine.model.rules import Limits
+from autograder.engine.notebook.source import BrokenStatement
 
 _TORCH_METHODS = "view unsqueeze permute contiguous masked_fill masked_fill_ softmax dim t bmm matmul cat float bool"
 _TORCH_METHODS += " clamp relu sigmoid expand gather clone detach pow sqrt exp tanh log chunk numel"
@@ -87,7 +87,7 @@ def _known_error(error: Error, keys: list[str], facts: dict[str, object]) -> Clu
     return None
 
 
-def explain_syntax(cell: int, slip: SyntaxSlip) -> Clue:
+def explain_syntax(cell: int, slip: BrokenStatement) -> Clue:
     place = (cell, slip.line)
     code = re.sub(r"#.*|\"[^\"]*\"|'[^']*'", "", slip.text)
     for character in code:

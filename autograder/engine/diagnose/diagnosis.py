@@ -9,11 +9,12 @@ from autograder.engine.diagnose.edits.tree import keys_in
 from autograder.engine.diagnose.evidence import Clue, Evidence, cause
 from autograder.engine.diagnose.repair import Repair, Step, find_repair
 from autograder.engine.diagnose.symptoms import describe_symptom, recover_divisor, wrong_parts
+from autograder.engine.execute.libraries import COMPUTING
+from autograder.engine.execute.outcome import Place
+from autograder.engine.execute.runner import Runner
 from autograder.engine.messages import Message
-from autograder.engine.pack import KnownMistake, Tolerance
-from autograder.engine.run.libraries import COMPUTING
-from autograder.engine.run.outcome import Place
-from autograder.engine.run.runner import Runner
+from autograder.engine.model.exercise import KnownMistake
+from autograder.engine.model.rules import Tolerance
 
 # These say how a known behaviour came about in this student's code, which the catalogue's words cannot.
 _TELLING = {"discarded", "dropped-argument", "variable", "global", "key", "parentheses", "hard-coded", "size", "caret"}
@@ -55,7 +56,7 @@ def _star_imported(evidence: Evidence) -> str | None:
 def _wrong_values(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> list[Clue]:
     trial, pack = evidence.trial, evidence.trial.pack
     called = sorted(evidence.code.names.union(*(code.names for _, code in runner.given)) & evidence.others)
-    match = behaviour.recognise(pack, behaviour.sketches(trial), called)
+    match = behaviour.recognise(pack, behaviour.fingerprints(trial), called)
     if all(trial.verdicts[index].fault == "memory" for index in trial.failing):
         return _known(evidence, match, Repair()) if match else slips.too_much_memory(evidence)
     if match and match.is_exact and len(match.behaviour.mistakes) == 1:

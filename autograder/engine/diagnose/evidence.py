@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from autograder.engine.execute.outcome import Error, Place
 from autograder.engine.judge import Trial
 from autograder.engine.messages import Message
-from autograder.engine.read.program import Program, Slice
-from autograder.engine.run.outcome import Error, Place
+from autograder.engine.notebook.program import Program, Slice
 
 _ASIDE = re.compile(r"\s*(def |print\(|import |from |assert |[\"'])")
 

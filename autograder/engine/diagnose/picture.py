@@ -6,8 +6,8 @@ import numpy as np
 
 from autograder.engine.diagnose.symptoms import call_text, part_name
 from autograder.engine.judge import Trial, differs
-from autograder.engine.pack import Tolerance
-from autograder.engine.result import Picture
+from autograder.engine.model.result import Picture
+from autograder.engine.model.rules import Tolerance
 
 _MAX_SIDE = 6
 _MAX_INPUTS = 3

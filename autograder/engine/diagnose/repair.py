@@ -4,11 +4,11 @@ import contextlib
 from dataclasses import asdict, dataclass, field
 
 from autograder.engine.diagnose.evidence import Clue, Evidence
+from autograder.engine.execute.outcome import Place, as_place, as_text
+from autograder.engine.execute.runner import Runner, reading_reply
+from autograder.engine.execute.sandbox import Stopped
 from autograder.engine.messages import Message, is_known
-from autograder.engine.pack import Tolerance
-from autograder.engine.run.outcome import Place, as_place, as_text
-from autograder.engine.run.runner import Runner, reading_reply
-from autograder.engine.run.sandbox import Stopped
+from autograder.engine.model.rules import Tolerance
 
 _FULL_BUDGET = 700_000
 _LINE_ONLY_BUDGET = 120_000

@@ -16,8 +16,8 @@ from autograder.engine.diagnose.bench import SOLVED, Bench, Unit
 from autograder.engine.diagnose.edits import CERTAIN, COMPENSATING, LESS_LIKELY, LIKELY, LUCKY, REMOVING
 from autograder.engine.diagnose.edits.flow import branches
 from autograder.engine.diagnose.edits.tree import Code, Edit, Knowledge, quote
+from autograder.engine.execute.session import Session
 from autograder.engine.judge import Verdict
-from autograder.engine.run.session import Session
 
 _SHARE_FOR_SINGLE_EDITS = 0.6
 _LEADS_EXAMINED, _LEADS_FOLLOWED = 24, 3
@@ -66,9 +66,11 @@ class _Search(Bench):
         known = self.observe(probe)
         verdict, start = self.run(probe)
         position = next(index for index, case in enumerate(self.pack.cases) if case is probe)
-        own_sketch = behaviour.sketch(probe, verdict)
-        familiar = [item.sketches[position] for item in self.pack.behaviours if len(item.mistakes) == 1]
-        familiar = [item for item in familiar if isinstance(item, list) and not behaviour.are_equal(own_sketch, item)]
+        own_fingerprint = behaviour.fingerprint(probe, verdict)
+        familiar = [item.fingerprints[position] for item in self.pack.behaviours if len(item.mistakes) == 1]
+        familiar = [
+            item for item in familiar if isinstance(item, list) and not behaviour.are_equal(own_fingerprint, item)
+        ]
         namespace = dict(self.session.namespace)
         by_branch: dict[str, Any] | None = None
         settled: list[ast.AST] = []  # a condition whose branch is at fault: editing it would only avoid the branch
@@ -93,7 +95,7 @@ class _Search(Bench):
                 if leads is None or edit.kind in _BRANCHES:
                     continue
                 if verdict.fault in ("values", "shape") and familiar:
-                    mine = behaviour.sketch(probe, verdict)
+                    mine = behaviour.fingerprint(probe, verdict)
                     closeness = (SOLVED, 0) if any(behaviour.are_equal(mine, item) for item in familiar) else closeness
                 if closeness > start:
                     leads.append(_Lead(unit, edit, closeness))
@@ -115,9 +117,11 @@ class _Search(Bench):
         changes = [int(new.has_right_values) - old.has_right_values for old, new in zip(before, after, strict=True)]
         lead.ends_a_crash = sum(v.fault == "error" for v in after) < sum(v.fault == "error" for v in before)
         lead.gained = -1 if -1 in changes else sum(changes)
-        by_case = {id(case): behaviour.sketch(case, verdict) for case, verdict in zip(self.cases, after, strict=True)}
-        sketches = [by_case.get(id(case), "error") for case in self.pack.cases]
-        lead.leaves = behaviour.recognise(self.pack, sketches, self.session.request["called"])
+        by_case = {
+            id(case): behaviour.fingerprint(case, verdict) for case, verdict in zip(self.cases, after, strict=True)
+        }
+        fingerprints = [by_case.get(id(case), "error") for case in self.pack.cases]
+        lead.leaves = behaviour.recognise(self.pack, fingerprints, self.session.request["called"])
 
     def solve(self) -> dict[str, Any]:
         leads: list[_Lead] = []

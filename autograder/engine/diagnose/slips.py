@@ -8,9 +8,9 @@ import numpy as np
 
 from autograder.engine.diagnose.evidence import Clue, Evidence, cause
 from autograder.engine.diagnose.symptoms import outline, part_name
+from autograder.engine.execute.outcome import Error, Place
 from autograder.engine.messages import Message
-from autograder.engine.run.outcome import Error, Place
-from autograder.engine.values import leaves
+from autograder.engine.model.values import leaves
 
 _COUNTS_FROM_THE_FRONT = (
     r",.*= *\w+\.shape *$",

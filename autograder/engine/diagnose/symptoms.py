@@ -5,11 +5,11 @@ import numpy as np
 from autograder.engine.diagnose.evidence import Clue, symptom
 from autograder.engine.judge import Part, Path, Trial
 from autograder.engine.messages import Message
-from autograder.engine.pack import Case, ExercisePack
-from autograder.engine.values import describe
+from autograder.engine.model.exercise import CompiledCase, CompiledExercise
+from autograder.engine.model.values import describe
 
 
-def part_name(pack: ExercisePack, path: Path) -> str:
+def part_name(pack: CompiledExercise, path: Path) -> str:
     name = "result"
     if path and pack.returns and isinstance(path[0], int):
         name, path = pack.returns[path[0]], path[1:]
@@ -20,7 +20,7 @@ def outline(value: object) -> str:
     return f"array[{'×'.join(map(str, value.shape))}]" if isinstance(value, np.ndarray) else describe(value)
 
 
-def call_text(pack: ExercisePack, case: Case) -> str:
+def call_text(pack: CompiledExercise, case: CompiledCase) -> str:
     args, kwargs = case.inputs
     pairs = [*zip(pack.parameters, args, strict=False), *kwargs.items()]
     shown = [name if isinstance(value, (dict, list, tuple)) else f"{name}={outline(value)}" for name, value in pairs]
@@ -92,7 +92,7 @@ def recover_divisor(trial: Trial) -> dict[str, float] | None:
     found: list[dict[str, float]] = []
     for index in trial.failing if divisor else ():
         case, verdict = trial.pack.cases[index], trial.verdicts[index]
-        if not divisor or not case.is_plain or case.divisor is None or verdict.fault != "values":
+        if not divisor or not case.at_full_precision or case.divisor is None or verdict.fault != "values":
             continue
         part = next(part for part in verdict.parts if divisor["part"] is None or part.path[:1] == (divisor["part"],))
         expected, got = part.expected.astype(float), part.got.astype(float)

@@ -1,1 +1,0 @@
-"""For those who write exercises: compile declarations, verify them, scaffold new ones."""

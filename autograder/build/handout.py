@@ -1,0 +1,104 @@
+"""The student's version of a lesson, made with nbgrader's own preprocessors."""
+
+import copy
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import preprocessors, utils
+from nbgrader.nbgraderformat.common import SchemaMismatchError
+
+from autograder.build.localise import localise
+from autograder.course.folder import Course
+from autograder.course.lesson import Lesson
+from autograder.engine.messages import say
+from autograder.engine.model.released import check_cell_of
+from autograder.engine.notebook.source import parse_cell
+from autograder.errors import KitError
+
+
+@dataclass
+class Handout:
+    released: NotebookNode
+    with_hidden_tests: NotebookNode
+    """Stubs as released, but an instructor's plain test cells whole."""
+
+
+def make_handout(course: Course, name: str, language: str | None = None) -> Handout:
+    lesson, language = course.lessons[name], language or course.settings.language
+    graded = course.graded_exercises(name)
+    for cell in lesson.cells:
+        # Either would let every student pass a test cell.
+        if cell.kind == "code" and re.search(r"^#+ (HASHED )?AUTOTEST ", cell.source, re.MULTILINE):
+            raise KitError(f"{lesson.path}: nbgrader's AUTOTEST lines are not supported here. Write them as asserts.")
+        if cell.kind == "code" and cell.grade_id and (slips := parse_cell(cell.source).broken):
+            raise KitError(
+                f"{lesson.path}: the cell `{cell.grade_id}`, line {slips[0].line}: {slips[0].message}. Mend it."
+            )
+    try:
+        notebook = nbformat.reads(lesson.text, as_version=4)
+        localise(notebook, language)
+        notebook.metadata.setdefault("attnkit", {}).update(assignment=name, language=language)
+        _set_points(notebook, course.settings.of(name).points, graded)
+        for exercise in reversed([exercise for exercise in lesson.answers if exercise not in graded]):
+            _drop(notebook, exercise, _is_still_needed(course, lesson, exercise), language)
+        stubs = preprocessors.ClearSolutions(
+            code_stub={"python": f"# {say('release.your-code', language)}\nraise NotImplementedError()"},
+            text_stub=say("release.your-answer", language),
+        )
+        checksums = preprocessors.ComputeChecksums()
+        _apply(notebook, preprocessors.LockCells(), stubs, preprocessors.ClearOutput())
+        _apply(notebook, preprocessors.CheckCellMetadata(), checksums)
+        whole = copy.deepcopy(notebook)
+        _apply(notebook, preprocessors.ClearHiddenTests(), preprocessors.ClearMarkScheme(), checksums)
+    except SchemaMismatchError as error:
+        raise KitError(f"{lesson.path}: {error}. Run `nbgrader update solutions`, then try again.") from error
+    except (RuntimeError, ValueError, nbformat.ValidationError) as error:
+        reason = str(error.__context__ or error).split("\n")[0]
+        raise KitError(f"{lesson.path}: {reason}. Mend the notebook in Jupyter, then try again.") from error
+    return Handout(notebook, whole)
+
+
+def grade_id(cell: Any) -> str | None:
+    label: str | None = cell["metadata"].get("nbgrader", {}).get("grade_id")
+    return label
+
+
+def _apply(notebook: NotebookNode, *steps: Any) -> None:
+    for step in steps:
+        step.preprocess(notebook, {})
+
+
+def _set_points(notebook: NotebookNode, points: dict[str, float], exercises: list[str]) -> None:
+    by_cell = {check_cell_of(name) if name in exercises else name: value for name, value in points.items()}
+    for cell in notebook.cells:
+        if (utils.is_grade(cell) or utils.is_task(cell)) and grade_id(cell) in by_cell:
+            cell.metadata.nbgrader["points"] = by_cell[cell.metadata.nbgrader.grade_id]
+
+
+def _is_still_needed(course: Course, lesson: Lesson, exercise: str) -> bool:
+    for name in course.taught:
+        other = course.lessons[name]
+        builds_on_it = other is lesson or any(earlier is lesson for earlier in course.prerequisites(name))
+        if builds_on_it and exercise in other.program.slice(course.graded_exercises(name)).names:
+            return True
+    return False
+
+
+def _drop(notebook: NotebookNode, exercise: str, is_still_needed: bool, language: str) -> None:
+    """Take out the exercise's section. If later ones call it, it stays as practice: the answer is not given away."""
+    cells = notebook.cells
+    labels = [grade_id(cell) for cell in cells]
+    answer, check = labels.index(exercise), labels.index(check_cell_of(exercise))
+    if is_still_needed:
+        del cells[check].metadata["nbgrader"]
+        cells[check].source = f"# {say('release.ungraded', language, name=exercise)}\n{cells[check].source}"
+        return
+    headings = [i for i, cell in enumerate(cells) if cell.cell_type == "markdown" and re.match(r"##? ", cell.source)]
+    start = max((index for index in headings if index < answer), default=answer)
+    section = set(range(start, min((index for index in headings if index > answer), default=len(cells))))
+    gone = {answer, check} if any(labels[index] for index in section - {answer, check}) else section | {check}
+    calls_it = re.compile(rf"""kit\.ready\([^)]*["']{exercise}["']""")
+    notebook.cells = [cell for i, cell in enumerate(cells) if i not in gone and not calls_it.search(cell.source)]

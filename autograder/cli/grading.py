@@ -1,0 +1,119 @@
+"""`collect`, `grade`, `report` and `export`."""
+
+import statistics
+import time
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from autograder.course.folder import Course
+from autograder.errors import KitError
+from autograder.gradebook.submission import submitters
+from autograder.lms.text import counted, printable
+
+if TYPE_CHECKING:
+    from autograder.engine.model.released import ReleasedNotebook
+    from autograder.gradebook.student_grade import StudentGrade
+
+# nbgrader takes seconds to import, so each command first checks what it was given.
+
+
+def show(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(printable(line))
+
+
+def nearby(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def run_collect(assignment: str, source: Path) -> None:
+    from autograder.lms.collect import collect
+
+    course = Course.here()
+    name = course.assignment(assignment)
+    show([*collect(source, course.submitted, name).lines(), f"Next: attnkit grade {name}"])
+
+
+def _students(course: Course, name: str) -> list[str]:
+    if students := submitters(course.submitted, name):
+        return students
+    raise KitError(f"There is nothing in submitted/STUDENT/{name}/. Run `attnkit collect {name} PATH` first.")
+
+
+def run_grade(assignment: str, jobs: int | None, student: str | None, force: bool) -> None:
+    started, course = time.monotonic(), Course.here()
+    name = course.assignment(assignment)
+    students = _students(course, name)
+    strangers = [other for other in course.settings.of(name).extensions if other not in students]
+    if student is not None and student not in students:
+        raise KitError(f"There is no submitted/{student}/{name}/. Check the id against the folders in submitted/.")
+    from autograder.gradebook.batch import grade_class
+    from autograder.gradebook.grader import confinement_warning
+    from autograder.pool import all_cores
+
+    if warning := confinement_warning(course):
+        click.echo(f"Warning: {warning}", err=True)
+    summary = grade_class(course, name, students if student is None else [student], jobs or all_cores(), force)
+    lines = [f"{name}: {summary.graded} graded, {summary.unchanged} unchanged, in {time.monotonic() - started:.1f} s."]
+    if totals := summary.totals:
+        lines.append(f"Scores: mean {statistics.fmean(totals):.2f}, lowest {min(totals):g}, highest {max(totals):g}.")
+    lines.append(f"Reports: {nearby(course.feedback / 'STUDENT' / name / f'{name}.html')}")
+    if summary.moved:
+        lines += [f"{counted(len(summary.moved), 'grade')} moved:", *(f"  {move}" for move in summary.moves())]
+    if summary.without_a_time and course.settings.late.percent_per_day:
+        lines.append(
+            f"Counted as on time, for want of a timestamp.txt: {counted(summary.without_a_time, 'submission')}."
+        )
+    if strangers:
+        lines.append(f"Extensions in grading.toml for ids that have handed in nothing: {', '.join(strangers)}")
+    unmarked = {
+        who for who, reasons in summary.need_a_person.items() if [r.key for r in reasons] == ["person.unmarked"]
+    }
+    if unmarked:
+        lines.append(f"Awaiting a mark in formgrader: {counted(len(unmarked), 'submission')}.")
+    if others := sorted(summary.need_a_person.keys() - unmarked):
+        lines.append("These need a person:")
+        lines += [f"  {who}: {' '.join(reason.text('en') for reason in summary.need_a_person[who])}" for who in others]
+    show(lines)
+
+
+def graded_class(course: Course, name: str) -> "tuple[ReleasedNotebook, list[StudentGrade]]":
+    from autograder.gradebook.assignment import AssignmentGradebook
+
+    with AssignmentGradebook(course, name) as book:
+        standings = book.standings()
+    if not any(standing.result for standing in standings):
+        raise KitError(
+            f"{name} has no grades for the present submissions and points. Run `attnkit grade {name}` first."
+        )
+    return book.template, standings
+
+
+def run_report(assignment: str, is_anonymous: bool) -> None:
+    course = Course.here()
+    name = course.assignment(assignment)
+    from autograder.reports.classroom import write_class_report
+
+    show([f"Wrote {nearby(write_class_report(course, *graded_class(course, name), is_anonymous))}"])
+
+
+def run_export(assignment: str, output: Path, sheet: Path | None, column: str | None) -> None:
+    from autograder.lms.grades import refuse_workbook_name, write_csv
+    from autograder.lms.sheet import fill_sheet
+
+    course = Course.here()
+    name = course.assignment(assignment)
+    if output.exists() and output.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        refuse_workbook_name(output)
+        raise KitError(f"{output} exists and is not a CSV file, so it stays. Name a file such as grades.csv.")
+    template, standings = graded_class(course, name)
+    rows = [standing.row() for standing in standings]
+    if sheet:
+        return show(fill_sheet(sheet, rows, name, output, column).lines())
+    write_csv(rows, [item.name for item in template.items], output)
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in rows).items())
+    return show([f"Wrote {output}: {counts}. Only graded work has a total."])

@@ -1,0 +1,64 @@
+"""What one call of a student's function came to. The child's reply is untrusted, so every field is coerced."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograder.engine.model.values import decode
+
+MAX_TEXT = 300
+
+Place = tuple[int, int]
+"""A cell's index, and a line in it from 1."""
+
+
+def as_text(value: Any) -> str:
+    return str(value)[:MAX_TEXT].encode("utf-8", errors="replace").decode().replace("\0", "")
+
+
+def as_place(value: Any) -> Place | None:
+    return None if value is None else (int(value[0]), int(value[1]))
+
+
+@dataclass
+class Error:
+    type: str
+    message: str
+    place: Place | None = None
+    """The innermost line of the student's own code."""
+    operands: list[tuple[str, str]] = field(default_factory=list)
+    """Expressions on that line, each with its shape or type."""
+    inside: str = ""
+    """The stand-in that raised, if one did."""
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Error":
+        operands = [(as_text(text), as_text(shape)) for text, shape in plain["operands"][:6]]
+        return cls(
+            as_text(plain["type"]),
+            as_text(plain["message"]),
+            as_place(plain["place"]),
+            operands,
+            as_text(plain["inside"]),
+        )
+
+
+@dataclass
+class Outcome:
+    value: Any = None
+    error: Error | None = None
+    changed: list[str] = field(default_factory=list)
+    """The arguments that the call changed."""
+    changed_at: Place | None = None
+    library: str = ""
+    peak_bytes: float = 0
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Outcome":
+        return cls(
+            decode(plain.get("value")),
+            Error.from_plain(plain["error"]) if "error" in plain else None,
+            [as_text(name) for name in plain.get("changed", [])[:10]],
+            as_place(plain.get("changed_at")),
+            as_text(plain.get("library", "")),
+            float(plain.get("peak_bytes", 0)),
+        )

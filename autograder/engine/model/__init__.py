@@ -1,0 +1,1 @@
+"""The values that the steps of grading hand to each other."""

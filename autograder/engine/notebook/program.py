@@ -1,0 +1,106 @@
+"""A notebook's code, and the slice of it that one exercise needs.
+
+Only that slice is run. So a scratch line that loops, plots or asks for input costs nothing,
+while a helper or a constant from any cell is there, as "Run all" would leave it.
+"""
+
+import ast
+import difflib
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.engine.notebook.dependencies import Dependencies, is_lambda
+from autograder.engine.notebook.source import BrokenStatement, parse_cell
+from autograder.engine.notebook.statement import Statement
+
+Placed = tuple[int, Statement]
+"""A statement and the index of its cell."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    statements: tuple[Placed, ...]
+    names: frozenset[str]
+    """Every global name that the statements need."""
+
+    def to_plain(self) -> list[list[Any]]:
+        return [[cell, item.line, item.source, item.kind] for cell, item in self.statements]
+
+
+class Program:
+    def __init__(self, sources: Sequence[str], *, is_history: bool = False) -> None:
+        """In a kernel's history the latest version counts, even a stub or a broken one. In a file it does not."""
+        self._is_history = is_history
+        self.sources = list(sources)
+        self.cells = [parse_cell(source) for source in self.sources]
+        everything = [(index, item) for index, cell in enumerate(self.cells) for item in cell.statements]
+        self.stubs = {name: index for index, item in everything if item.kind == "stub" for name in item.binds}
+        if not is_history:
+            answered = {name for _, item in everything if item.kind != "stub" for name in item.binds}
+            everything = [p for p in everything if p[1].kind != "stub" or not p[1].binds <= answered]
+        lasting = {name for index, item in everything if not self.cells[index].is_apart for name in item.binds}
+        self.statements = [p for p in everything if not self.cells[p[0]].is_apart or p[1].binds - lasting]
+        self._functions = {name: item for _, item in self.statements if item.kind == "def" for name in item.binds}
+        self._dependencies = Dependencies([item for _, item in self.statements])
+
+    def definition(self, name: str) -> Placed | None:
+        """The statement that is the answer to `name`: its last `def`, or else whatever last binds it."""
+        binding = [placed for placed in self.statements if name in placed[1].binds and placed[1].kind != "stub"]
+        definitions = [placed for placed in binding if placed[1].kind == "def"]
+        return (definitions or binding or [None])[-1]  # type: ignore[list-item]
+
+    def similar_function(self, name: str, taken: Collection[str]) -> Placed | None:
+        close = difflib.get_close_matches(name, [other for other in self._functions if other not in taken], 1, 0.75)
+        return self.definition(close[0]) if close else None
+
+    def syntax_error_in(self, names: Collection[str]) -> tuple[int, BrokenStatement] | None:
+        """The last syntax error that cost the notebook its only definition of one of `names`."""
+        for index, cell in reversed(list(enumerate(self.cells))):
+            for slip in cell.broken:
+                if any(name in names and self._is_lost(name, index) for name in slip.defines):
+                    return index, slip
+        return None
+
+    def _is_lost(self, name: str, broken_cell: int) -> bool:
+        if self._is_history:
+            return all(index < broken_cell for index, item in self.statements if name in item.binds)
+        return name not in self._functions and not any(
+            name in item.binds and is_lambda(item) for _, item in self.statements
+        )
+
+    def slice(self, wanted: Iterable[str], given: Collection[str] = ()) -> Slice:
+        """The statements behind `wanted`. The notebook's own versions of the `given` names are left out."""
+        chosen, names = self._dependencies.behind(wanted, given)
+        return Slice(tuple(self.statements[index] for index in sorted(chosen)), frozenset(names))
+
+
+def continues(before: str, after: str) -> bool:
+    """Whether two neighbouring cells are the halves of one function, split by accident."""
+    if not after.lstrip("\n").startswith((" ", "\t")) and not parse_cell(before).broken:
+        return False
+    first, second, joined = parse_cell(before), parse_cell(after), parse_cell(join(before, after))
+    if not joined.broken and (first.broken or second.broken):
+        return bool(joined.statements)
+    if not first.statements or first.statements[-1].kind not in ("def", "stub"):
+        return False
+    # The middle of three pieces may end on a line such as `if causal:`.
+    is_open = after.rstrip().endswith(":") and all("expected an indented" in slip.message for slip in joined.broken)
+    return (
+        (is_open or not joined.broken)
+        and not _always_returns(getattr(ast.parse(first.statements[-1].source).body[0], "body", []))
+        and not any(item.kind == "def" for item in second.statements)
+    )
+
+
+def _always_returns(body: list[ast.stmt]) -> bool:
+    last = body[-1] if body else None
+    if isinstance(last, ast.If):
+        return _always_returns(last.body) and _always_returns(last.orelse)
+    if isinstance(last, (ast.With, ast.Try)):
+        return _always_returns(last.body)
+    return isinstance(last, ast.Return)
+
+
+def join(before: str, after: str) -> str:
+    return before.rstrip("\n") + "\n" + after

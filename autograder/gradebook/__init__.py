@@ -1,0 +1,1 @@
+"""From `submitted/` to nbgrader's database: the batch, marks and the late policy."""

@@ -1,0 +1,155 @@
+"""Where a student stands: the result, the instructor's marks and the late policy together."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from autograder.course.folder import Course
+from autograder.engine.messages import Message
+from autograder.engine.model.released import Item, ReleasedNotebook, check_cell_of
+from autograder.engine.model.result import Result
+from autograder.engine.notebook.read import clean_source, decode_text
+from autograder.gradebook.late import Lateness, lateness, read_timestamp
+from autograder.gradebook.submission import Submission
+from autograder.lms.grades import GradeRow, Status
+
+_UNSAFE_IN_FORMGRADER = re.compile(r'[<>"&%\\\x00-\x1f\ud800-\udfff]')
+_MAX_ID_LENGTH = 128
+
+
+def gradebook_id(student: str) -> str:
+    """Formgrader puts an id into its pages unescaped, and a database takes only valid Unicode of some length."""
+    safe = _UNSAFE_IN_FORMGRADER.sub("_", student)[:_MAX_ID_LENGTH]
+    return student if safe == student else f"{safe[:100]}~{hashlib.sha256(os.fsencode(student)).hexdigest()[:8]}"
+
+
+@dataclass
+class Mark:
+    """A row of the gradebook."""
+
+    auto: float | None = None
+    manual: float | None = None
+    extra: float | None = None
+    needs_review: bool = False
+
+
+@dataclass
+class GradebookEntry:
+    """All that the gradebook holds on one submission."""
+
+    marks: dict[str, Mark] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+    penalty: float | None = None
+    timestamp: datetime | None = None
+
+    @property
+    def is_marked(self) -> bool:
+        return any(mark.manual is not None for mark in self.marks.values())
+
+    def total(self, template: ReleasedNotebook, earlier_scores: Mapping[str, float]) -> float | None:
+        """As of the last run. An exercise dropped since then has left the gradebook, but not `earlier_scores`."""
+        marks = [self.marks.get(item.cell, Mark()) for item in template.items]
+        for name in earlier_scores.keys() - {item.name for item in template.items}:
+            kept = self.marks.get(check_cell_of(name)) or self.marks.get(name, Mark())
+            marks.append(Mark(earlier_scores[name], kept.manual, kept.extra))
+        scores = [(mark.auto if mark.manual is None else mark.manual, mark.extra) for mark in marks]
+        given = [score + (extra or 0) for score, extra in scores if score is not None]
+        return round(sum(given) - (self.penalty or 0), 4) if given else None
+
+
+@dataclass
+class StudentGrade:
+    student: str
+    name: str
+    template: ReleasedNotebook
+    result: Result | None
+    """None when the submission is not graded, or has changed since."""
+    entry: GradebookEntry
+    late: Lateness = Lateness()
+    handed_in: datetime | None = None
+    has_submitted: bool = True
+    doubts: list[Message] = field(default_factory=list)
+
+    def auto_score(self, item: Item) -> float | None:
+        if not self.result or self.result.status != "graded":
+            return None
+        if item.name in self.result.scored:
+            return self.result.scored[item.name].score
+        is_blank = item.kind == "written" and not self.result.written.get(item.name)
+        return 0.0 if is_blank or not item.points else None  # without a score, extra credit would not count
+
+    def mark(self, item: Item) -> Mark:
+        return self.entry.marks.get(item.cell, Mark())
+
+    def score(self, item: Item) -> float | None:
+        mark = self.mark(item)
+        is_unread = self.result is None or (self.result.status != "graded" and mark.needs_review)
+        score = None if is_unread else self.auto_score(item) if mark.manual is None else mark.manual
+        return None if score is None else score + (mark.extra or 0)
+
+    @property
+    def status(self) -> Status:
+        if self.result is None:
+            return "ungraded" if self.has_submitted else "missing"
+        is_open = any(self.score(item) is None for item in self.template.items if item.points)
+        if self.result.status != "graded":  # unless the instructor has marked all of it by hand
+            return "unreadable" if is_open or not self.template.max_score else "graded"
+        return "unmarked" if is_open else "graded"
+
+    @property
+    def raw_score(self) -> float:
+        return round(sum(self.score(item) or 0.0 for item in self.template.items), 4)
+
+    @property
+    def penalty(self) -> float:
+        return round(max(self.raw_score, 0.0) * self.late.percent / 100, 2)
+
+    @property
+    def score_so_far(self) -> float:
+        return round(self.raw_score - self.penalty, 4)
+
+    @property
+    def total(self) -> float | None:
+        return self.score_so_far if self.status == "graded" else None
+
+    @property
+    def needs_a_person(self) -> list[Message]:
+        notes = [] if not self.result else self.result.notes if self.status == "unreadable" else self.result.doubts
+        reasons = [Message(f"person.{self.status}")] if self.status in ("unreadable", "ungraded", "unmarked") else []
+        reasons += [Message("person.note", {"note": note}) for note in notes]
+        marked = [(item, self.mark(item)) for item in self.template.items if self.mark(item).manual is not None]
+        if any(mark.needs_review for _, mark in marked):
+            reasons.append(Message("person.resubmitted"))
+        if names := [item.name for item, mark in marked if (mark.manual or 0) > item.points]:
+            reasons.append(Message("person.above-maximum", {"names": names}))
+        return reasons + self.doubts
+
+    def row(self) -> GradeRow:
+        scores = {item.name: self.score(item) for item in self.template.items}
+        return GradeRow(self.student, self.name, self.status, scores, self.penalty, self.total, self.template.max_score)
+
+
+def student_grade(
+    course: Course, template: ReleasedNotebook, student: str, result: Result | None, entry: GradebookEntry
+) -> StudentGrade:
+    assignment = template.assignment
+    folder = course.submitted / student / assignment
+    # An instructor may have archived `submitted/`; the graded copy keeps what the policy needs.
+    submission = Submission(folder if folder.is_dir() else course.autograded / student / assignment)
+    record, doubts = submission.record, []
+    if isinstance(notes := record.get("notes"), list):  # what `attnkit collect` had to decide
+        doubts += [Message("person.note", {"note": clean_source(str(note))}) for note in notes[:10]]
+    handed_in = None
+    if text := decode_text(submission.side_file("timestamp.txt") or b"")[0].strip():
+        handed_in = read_timestamp(text, course.settings)
+        doubts += [] if handed_in else [Message("person.bad-timestamp")]
+    if gradebook_id(student) != student:
+        doubts.append(Message("person.odd-id"))
+    late = lateness(course.settings, assignment, student, handed_in, record.get("marked_late") is True)
+    if handed_in is None and record.get("marked_late") is True and course.settings.late.percent_per_day:
+        doubts.append(Message("person.marked-late"))
+    name = clean_source(record["name"]) if isinstance(record.get("name"), str) else ""
+    return StudentGrade(student, name, template, result, entry, late, handed_in, folder.is_dir(), doubts)

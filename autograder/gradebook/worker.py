@@ -1,0 +1,60 @@
+"""Bring one student's folder in `autograded/` up to date. This imports neither nbgrader nor PyTorch."""
+
+import atexit
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder.course.folder import Course
+from autograder.engine.model.released import ReleasedNotebook
+from autograder.engine.model.result import Result
+from autograder.files import write_atomically
+from autograder.gradebook.grader import RESULT_FILE, Grader, stored_result
+from autograder.gradebook.submission import SIDE_FILES, Submission
+
+_grader: Grader
+
+
+@dataclass
+class Graded:
+    result: Result
+    is_new: bool
+    earlier_scores: dict[str, float]
+    """Of the result that was there before."""
+
+
+def prepare(root: Path, template: ReleasedNotebook) -> None:
+    global _grader
+    _grader = Grader(Course(root), template)
+    atexit.register(_grader.close)
+
+
+def grade(student: str, force: bool) -> Graded:
+    return grade_with(_grader, student, force)
+
+
+def grade_with(grader: Grader, student: str, force: bool, announce: Callable[[str], None] | None = None) -> Graded:
+    submission, path = grader.submission(student), grader.notebook_path(student)
+    before = stored_result(grader.course, grader.name, student)
+    earlier_scores = {name: item.score for name, item in before.scored.items()} if before else {}
+    if before and not force and grader.is_current(before, submission):
+        copy_side_files(submission, path.parent)
+        return Graded(before, False, earlier_scores)
+    if announce:
+        announce(student)
+        submission = grader.submission(student)  # an instructor's hook may have changed it
+    result, notebook = grader.grade(submission)
+    copy_side_files(submission, path.parent)
+    # A name that is not valid Unicode becomes a JSON escape. The result is last: it says that the rest is whole.
+    write_atomically(path, notebook.encode(errors="backslashreplace"))
+    write_atomically(path.with_name(RESULT_FILE), result.to_json().encode(errors="backslashreplace"))
+    return Graded(result, True, earlier_scores)
+
+
+def copy_side_files(submission: Submission, folder: Path, names: Iterable[str] = SIDE_FILES) -> None:
+    for name in names:
+        content = submission.side_file(name)
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+        elif content != Submission(folder).side_file(name):
+            write_atomically(folder / name, content)
