@@ -13,6 +13,7 @@ test: $(VENV)/installed-for-tests
 lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
 	$(BIN)/mypy autograder benchmarks solutions/*.py solutions/*/exercises/*.py
 
 $(VENV)/installed: pyproject.toml constraints.txt

@@ -1,7 +1,8 @@
 """Declare an exercise: its cases, its PyTorch oracle and its known mistakes.
 
 A declaration is the file `solutions/ASSIGNMENT/exercises/NAME.py`. It sets `exercise = Exercise(...)`.
-The reference answer is the notebook's answer cell whose `grade_id` is NAME. See docs/exercises.md.
+The reference answer is the notebook's answer cell whose `grade_id` is NAME, and its words are in
+`solutions/ASSIGNMENT/text/LANGUAGE.toml`. See docs/exercises.md.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,14 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from autograder import exercise_checks as checks
+from autograder.exercise_checks import Origin, caller, is_list_of, require
+
 __all__ = ["Case", "Divisor", "Draw", "Exercise", "Group", "Mistake", "Text"]
 
 
 class Text(NamedTuple):
-    """Words for a student, in both languages. `Backticks` mark code."""
+    """Words for a student, in a declaration itself. `Backticks` mark code. With one language, a string will do."""
 
-    en: str
-    ja: str
+    en: str = ""
+    ja: str = ""
 
 
 class Draw:
@@ -45,8 +49,7 @@ class Draw:
     def mask(self, *shape: int) -> NDArray[np.bool_]:
         """A boolean mask in which every row keeps a key and hides one, and neighbouring rows differ."""
         keys = shape[-1]
-        if keys < 2:
-            raise ValueError("a mask needs at least two keys to keep one and hide one")
+        require(keys >= 2, "a mask keeps one key and hides one, so make its last size at least 2.")
         rows = self.rng.random((int(np.prod(shape[:-1])), keys)) < 0.6
         kept = self.integer(0, keys - 1)
         for row in rows:
@@ -59,52 +62,70 @@ class Case:
     """One call of the student's function. Its result must equal the oracle's, unless a method says otherwise."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.args, self.kwargs = args, kwargs
-        self.rule: dict[str, Any] = {"kind": "equal"}
+        self.args, self.kwargs, self.origin = args, kwargs, caller()
+        self._equality: dict[str, Any] = {}
+        self._properties: list[dict[str, Any]] = []
+        self._memory: dict[str, int] = {}
+
+    @property
+    def rules(self) -> list[dict[str, Any]]:
+        """Every method that was called holds. Each comparison counts as a case of its own."""
+        equality = [{"kind": "equal", **self._equality}] if self._equality or not self._properties else []
+        return [rule | self._memory for rule in equality + self._properties]
 
     def prints_as(self, table: Any, decimals: int) -> "Case":
         """Compare with a printed table, at its precision. `None` in a tuple stands for a part not printed."""
-        self.rule = {"kind": "equal", "table": table, "decimals": decimals}
+        checks.check_number(decimals, "decimals")
+        self._equality |= {"table": table, "decimals": decimals}
         return self
 
     def with_exact_zeros(self) -> "Case":
         """Where the oracle gives 0, a tiny number is not enough."""
-        self.rule["exact_zeros"] = True
+        self._equality["exact_zeros"] = True
         return self
 
     def within_memory(self, max_bytes: int) -> "Case":
         """The call must also keep its peak of newly allocated memory under `max_bytes`."""
-        self.rule["max_bytes"] = max_bytes
+        checks.check_number(max_bytes, "max_bytes", minimum=1)
+        self._memory["max_bytes"] = int(max_bytes)
         return self
 
     def sums_to(self, total: float, axis: int = -1, part: int | None = None) -> "Case":
         """A property: the result (or item `part` of a returned tuple) adds up to `total` along `axis`."""
-        self.rule = {"kind": "sums_to", "total": total, "axis": axis, "part": part}
+        checks.check_number(total, "total")
+        self._properties.append({"kind": "sums_to", "total": float(total), "axis": axis, "part": part})
         return self
 
     def agrees_with(self, other: "Case", mine: Any = ..., theirs: Any = ..., part: int | None = None) -> "Case":
         """A property: `result[mine]` equals `result_of_other[theirs]`. Write the indices with `np.s_[...]`."""
-        self.rule = {"kind": "agrees", "other": other, "mine": mine, "theirs": theirs, "part": part}
+        require(isinstance(other, Case), "`agrees_with` takes another call: write its arguments as `Case(...)`.")
+        self._properties.append({"kind": "agrees", "other": other, "mine": mine, "theirs": theirs, "part": part})
         return self
 
 
 class Group:
     """Named cases. A group earns its weight times the share of its cases that pass."""
 
-    def __init__(self, title: Text, *cases: Case, weight: float = 1.0) -> None:
-        self.title, self.cases, self.weight = title, cases, weight
-        self.is_random = False
+    def __init__(self, title: Text | str, *cases: Case, weight: float = 1.0) -> None:
+        """A string is an id in the text files, or else the title itself."""
+        require(isinstance(title, (Text, str)), 'a group starts with its title: write `Group("title", Case(...))`.')
+        require(cases, "this group is empty. Give it at least one `Case(...)`.")
+        require(is_list_of(cases, Case), "give a group each call as its own `Case(...)`; unpack a list with `*`.")
+        checks.check_number(weight, "weight", minimum=0)
+        self.title, self.cases, self.weight = title, cases, float(weight)
+        self.is_random = self.is_titled_by_the_kit = False
 
     @classmethod
     def textbook(cls, *cases: Case, weight: float = 1.0) -> "Group":
-        return cls(Text("The textbook's table", "教科書の表"), *cases, weight=weight)
+        group = cls("label.textbook", *cases, weight=weight)
+        group.is_titled_by_the_kit = True
+        return group
 
     @classmethod
-    def random(cls, *cases: Case, weight: float = 3.0, title: Text | None = None) -> "Group":
+    def random(cls, *cases: Case, weight: float = 3.0, title: Text | str | None = None) -> "Group":
         """Ordinary random inputs. An answer that passes none of them scores 0, whatever else it passes."""
-        title = title or Text("Random inputs, against PyTorch", "ランダムな入力(PyTorch と比較)")
-        group = cls(title, *cases, weight=weight)
-        group.is_random = True
+        group = cls(title or "label.random", *cases, weight=weight)
+        group.is_random, group.is_titled_by_the_kit = True, not title
         return group
 
 
@@ -115,13 +136,22 @@ class Mistake:
     id: str
     edit: Mapping[str, str] | Sequence[Mapping[str, str]]
     """`{old: new}` text replacements in the reference. A list gives several forms of the same mistake."""
-    en: tuple[str, ...]
-    """What happened (no full stop), why it matters, and optionally the fix."""
-    ja: tuple[str, ...]
+    en: str | tuple[str, ...] = ()
+    """In place of the text files: what happened (no full stop), why it matters, and the fix."""
+    ja: str | tuple[str, ...] = ()
     near: str | Sequence[str] = ()
     """Regular expressions, best first, for the student's line to mark when repair search finds none."""
     values: Sequence[float] = ()
     """Makes a family: `{value}` in the edit and in the words takes each of these."""
+    origin: Origin = field(default_factory=caller, init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        require(self.id and isinstance(self.id, str), 'a mistake starts with its id: write `Mistake("no-max", {...})`.')
+        checks.check_edit(self.edit)
+        checks.check_words(self.en)
+        checks.check_words(self.ja)
+        checks.check_patterns(self.near)
+        require(is_list_of(self.values, int, float), "write `values` as a list of numbers.")
 
 
 @dataclass(frozen=True)
@@ -130,12 +160,19 @@ class Divisor:
 
     right: Callable[..., float]
     """The right divisor, from the call's arguments."""
-    en: tuple[str, ...]
-    ja: tuple[str, ...]
+    en: str | tuple[str, ...] = ()
+    ja: str | tuple[str, ...] = ()
     near: str | Sequence[str] = ()
     part: int | None = None
     before_softmax: bool = False
     """True when the result (or its `part`) is a softmax over the last axis of what was divided."""
+    origin: Origin = field(default_factory=caller, init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        require(callable(self.right), "`right` must be a function of the answer's arguments that gives the divisor.")
+        checks.check_words(self.en)
+        checks.check_words(self.ja)
+        checks.check_patterns(self.near)
 
 
 @dataclass(frozen=True)
@@ -144,8 +181,20 @@ class Exercise:
     oracle: Callable[..., Any]
     """The right result. It gets each array as a torch tensor, float64 where real, and may return tensors."""
     mistakes: Sequence[Mistake] = ()
-    hints: Sequence[Text] = ()
-    """From a gentle nudge to nearly the way, without the answer's code."""
-    returns: Sequence[str] = field(default=())
+    hints: Sequence[Text | str] = ()
+    """In place of the text files: from a gentle nudge to nearly the way, without the answer's code."""
+    returns: Sequence[str] = ()
     """Names for the items of a returned tuple, as the lesson calls them."""
     divisor: Divisor | None = None
+    origin: Origin = field(default_factory=caller, init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        require(
+            callable(self.cases) and callable(self.oracle),
+            "pass the functions `cases` and `oracle`, without calling them.",
+        )
+        require(is_list_of(self.mistakes, Mistake), "write `mistakes` as a list of `Mistake(...)`.")
+        is_a_list = is_list_of(self.hints, Text, str) and not isinstance(self.hints, Text)
+        require(is_a_list, 'write `hints` as a list, such as `["a hint"]` or `[Text("English", "Japanese")]`.')
+        require(is_list_of(self.returns, str), 'write `returns` as a list of names, such as `["output", "weights"]`.')
+        require(isinstance(self.divisor, Divisor | None), "write `divisor` as `Divisor(...)`.")

@@ -1,5 +1,6 @@
 """Writing files so that a killed run leaves each one whole."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -19,3 +20,10 @@ def write_atomically(path: Path, data: bytes) -> None:
         raise KitError(
             f"Cannot write {path}: {error.strerror}. Close it if it is open, or choose a place that you can write to."
         ) from error
+
+
+def digest(*parts: str | bytes) -> str:
+    hasher = hashlib.sha256()
+    for part in parts:
+        hasher.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return hasher.hexdigest()[:24]

@@ -12,10 +12,10 @@ from typing import Any
 
 import click
 
-from autograder.build.cache import load_exam
+from autograder.build.bundles import load_bundle
 from autograder.course.folder import BUILT_IN, Course
 from autograder.engine.assess import Assessment
-from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.execute.executors import new_executor
 from autograder.engine.model.result import ExerciseResult
 from autograder.engine.notebook.program import Program
 
@@ -56,11 +56,11 @@ def main(file: Path, only: str, show: str | None) -> None:
         ]
         if not own:
             continue
-        exam = load_exam(course, name, hidden=True)
-        with Sandbox(exam.rules.limits) as sandbox:
+        bundle = load_bundle(course, name, hidden=True)
+        with new_executor(bundle.rules.limits) as executor:
             for answer in own:
                 started = time.perf_counter()
-                result = Assessment(exam, Program([answer["code"]]), sandbox).one(answer["exercise"])
+                result = Assessment(bundle, Program([answer["code"]]), executor).one(answer["exercise"])
                 seconds.append(time.perf_counter() - started)
                 outcome = outcome_of(answer, result, reviews.get(answer["id"]))
                 totals.setdefault(name, Counter()).update(outcome)

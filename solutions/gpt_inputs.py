@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from autograder.exercise import Draw, Text
+from autograder.exercise import Draw
 
 Floats = NDArray[np.float64]
 Params = dict[str, Any]
@@ -18,11 +18,11 @@ TINY = 0.003
 LONG_CACHE = 2000
 STEP_MEMORY = 1_500_000
 
-EPS_TITLE = Text("Tiny values, where `eps` matters", "`eps` が効く、ごく小さな値")
-FUTURE_TITLE = Text("The future does not leak", "未来の情報が漏れない")
-NO_CACHE_TITLE = Text("No cache yet", "キャッシュがまだない場合")
-SEVERAL_TITLE = Text("Several new tokens after a cache", "キャッシュの後に複数の新しいトークン")
-STEP_MEMORY_TITLE = Text("A long cache, within the memory limit", "長いキャッシュ(メモリ上限つき)")
+EPS_TITLE = "tiny-values-where-eps"
+FUTURE_TITLE = "future-does-not-leak"
+NO_CACHE_TITLE = "no-cache-yet"
+SEVERAL_TITLE = "several-new-tokens-after"
+STEP_MEMORY_TITLE = "long-cache-within-memory"
 
 
 def attention(draw: Draw, d: int, output_scale: float = 1.0) -> Params:

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from autograder.exercise import Draw, Mistake, Text
+from autograder.exercise import Draw, Mistake
 
-BATCHES = Text("Batch axes", "バッチ軸")
-ONE_STEP = Text("A sequence of length 1", "長さ 1 の系列")
-ONE_UNIT = Text("A batch of one, a state of width 1", "大きさ 1 のバッチ、幅 1 の状態")
+BATCHES = "batch-axes"
+ONE_STEP = "sequence-length-1"
+ONE_UNIT = "batch-one-state-width"
 
 
 def random_params(draw: Draw, d: int, d_h: int, blocks: int = 1) -> dict[str, NDArray[np.float64]]:
@@ -46,38 +46,10 @@ NEAR_PRODUCT = (r"(@|dot|matmul|einsum).*w_?x|w_?x.*(@|dot)", r"@|dot|matmul|ein
 NEAR_SIGMOID = (r"exp\(", r"sig\w*\(", r"^\s*[ifr]\w*\s*[=,]")
 NEAR_SPLIT = (r"split|reshape", r"\[.*:.*\]")
 
-NO_BIAS = Mistake(
-    "no-bias",
-    {' + params["b"]': ""},
-    near=NEAR_PRODUCT,
-    en=(
-        "the bias has no effect on the result",
-        "The bias sets what each unit does when the input and the state are both 0. Without it the layer cannot learn that.",
-        "Add `b` once, before the activation.",
-    ),
-    ja=(
-        "バイアスが結果に反映されていません",
-        "バイアスは、入力も状態も 0 のときの各ユニットのふるまいを決めます。バイアスがないと、層はそれを学習できません。",
-        "活性化関数の前で `b` を 1 回足してください。",
-    ),
-)
+NO_BIAS = Mistake("no-bias", {' + params["b"]': ""}, near=NEAR_PRODUCT)
 
 GATE_MISTAKES = (
-    Mistake(
-        "sigmoid-mirrored",
-        {"np.exp(-a)": "np.exp(a)"},
-        near=NEAR_SIGMOID,
-        en=(
-            "the sigmoid is mirrored: every gate is 1 − σ(a)",
-            "A large positive number should open a gate. Yours closes it. The values still lie between 0 and 1, so nothing looks wrong.",
-            "Check the sign in the exponent: σ(10) must be close to 1.",
-        ),
-        ja=(
-            "シグモイド関数が反転し、どのゲートも 1 − σ(a) になっています",
-            "大きな正の値ではゲートが開くはずですが、逆に閉じています。値は 0 と 1 の間に収まるので、見た目では気づきにくい誤りです。",
-            "指数の符号を確かめてください。σ(10) はほぼ 1 になるはずです。",
-        ),
-    ),
+    Mistake("sigmoid-mirrored", {"np.exp(-a)": "np.exp(a)"}, near=NEAR_SIGMOID),
     Mistake(
         "gates-not-sigmoid",
         [
@@ -87,15 +59,5 @@ GATE_MISTAKES = (
             {SIGMOID: "1 + np.exp(-a)"},
         ],
         near=(r"softmax", *NEAR_SIGMOID, r"tanh", *NEAR_SPLIT),
-        en=(
-            "the gates are not the sigmoid of their blocks",
-            "A gate says, for each unit by itself, what share to let through. So each entry must lie between 0 and 1, whatever the other entries are.",
-            "Apply σ(a) = 1 / (1 + e^(−a)) to each gate's block, and mind the brackets around the denominator.",
-        ),
-        ja=(
-            "ゲートが、対応するブロックのシグモイドになっていません",
-            "ゲートは、ユニットごとに「どれだけ通すか」の割合を表します。そのため各要素は、ほかの要素とは無関係に 0 と 1 の間の値を取る必要があります。",
-            "各ゲートのブロックに σ(a) = 1 / (1 + e^(−a)) を適用してください。分母のかっこにも注意しましょう。",
-        ),
     ),
 )

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from autograder.exercise import Text
-
 # The title for steps of the example whose results the textbook does not print.
-EXAMPLE = Text("The lesson's worked example", "本文の計算例")
+EXAMPLE = "lesson-worked-example"
 
 # The textbook prints only the weights. These inputs are reconstructed so that they give both tables.
 X = np.array([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]])

@@ -6,6 +6,7 @@ import nbformat
 from nbclient import NotebookClient
 
 from autograder.build.localise import localise
+from autograder.engine.words import Words
 
 ROOT = Path(__file__).parents[1]
 SOLUTIONS = ROOT / "solutions"
@@ -18,7 +19,7 @@ def read(path):
 def solution(assignment, language=None):
     notebook = read(SOLUTIONS / assignment / f"{assignment}.ipynb")
     if language:
-        localise(notebook, language)
+        localise(notebook, Words(language), ("en", "ja"))
     return notebook
 
 

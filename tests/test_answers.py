@@ -9,12 +9,13 @@ from functools import cache
 import pytest
 from notebooks import ROOT
 
-from autograder.build.cache import load_exam
+from autograder.build.bundles import load_bundle
 from autograder.build.cases import draw_cases
 from autograder.build.declarations import load_declaration
 from autograder.course.folder import Course
 from autograder.engine.assess import Assessment
-from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.execute.fork import ForkExecutor
+from autograder.engine.execute.tasks import RunCases
 from autograder.engine.judge import Trial
 from autograder.engine.notebook.program import Program
 
@@ -25,48 +26,48 @@ SEEDS = [f"seed {number}" for number in range(20)]
 
 
 @cache
-def exam_of(assignment):
-    return load_exam(COURSE, assignment, hidden=False)
+def bundle_of(assignment):
+    return load_bundle(COURSE, assignment, hidden=False)
 
 
 @cache
 def packs_of(exercise):
     lesson = HOMES[exercise]
-    declared, practice = load_declaration(lesson.declaration(exercise)), exam_of(lesson.name).practice[exercise]
-    drawn = [draw_cases(declared, exercise, seed) for seed in SEEDS]
-    return [replace(practice, groups=groups, cases=cases) for groups, cases in drawn]
+    declared, practice = load_declaration(lesson.declaration(exercise)), bundle_of(lesson.name).practice[exercise]
+    drawn = [draw_cases(declared, exercise, seed, lesson.declaration(exercise)) for seed in SEEDS]
+    return [replace(practice, groups=groups, cases=cases) for groups, cases, _ in drawn]
 
 
 @pytest.fixture(scope="module")
-def sandbox():
-    with Sandbox(replace(COURSE.rules("01_self_attention").limits, seconds=60, output_mb=64)) as sandbox:
-        yield sandbox
+def executor():
+    with ForkExecutor(replace(COURSE.rules("01_self_attention").limits, seconds=60, output_mb=64)) as executor:
+        yield executor
 
 
-def scores(exercise, code, sandbox):
+def scores(exercise, code, executor):
     """Out of 100, for each seed. One process runs the cases of all the seeds."""
-    exam, packs = exam_of(HOMES[exercise].name), packs_of(exercise)
+    bundle, packs = bundle_of(HOMES[exercise].name), packs_of(exercise)
     everything = replace(packs[0], cases=[case for pack in packs for case in pack.cases])
-    runner = Assessment(exam, Program([code]), sandbox).runner(exercise)
-    whole = runner.trial(everything, exam.rules.tolerance, explain=False)
+    task = RunCases.of(Assessment(bundle, Program([code]), executor).code(exercise), everything)
+    whole = Trial.of(everything, executor.run(task), bundle.rules.tolerance)
     outcomes, verdicts = iter(whole.outcomes), iter(whole.verdicts)
     return [Trial(p, [next(outcomes) for _ in p.cases], [next(verdicts) for _ in p.cases]).score(100) for p in packs]
 
 
 @pytest.mark.parametrize("answer", ANSWERS, ids=[answer["id"] for answer in ANSWERS])
-def test_verdict_holds_under_twenty_seeds(answer, sandbox):
-    full_marks = [score == 100 for score in scores(answer["exercise"], answer["code"], sandbox)]
+def test_verdict_holds_under_twenty_seeds(answer, executor):
+    full_marks = [score == 100 for score in scores(answer["exercise"], answer["code"], executor)]
     assert full_marks == [answer["verdict"] == "right"] * 20
 
 
 @pytest.mark.parametrize("exercise", HOMES)
-def test_solution_passes_under_twenty_seeds(exercise, sandbox):
-    assert scores(exercise, HOMES[exercise].answers[exercise], sandbox) == [100] * 20
+def test_solution_passes_under_twenty_seeds(exercise, executor):
+    assert scores(exercise, HOMES[exercise].answers[exercise], executor) == [100] * 20
 
 
 @pytest.mark.parametrize("exercise", HOMES)
-def test_returning_the_first_argument_scores_nothing(exercise, sandbox):
-    assert scores(exercise, f"def {exercise}(*args, **kwargs):\n    return args[0]", sandbox) == [0] * 20
+def test_returning_the_first_argument_scores_nothing(exercise, executor):
+    assert scores(exercise, f"def {exercise}(*args, **kwargs):\n    return args[0]", executor) == [0] * 20
 
 
 def test_seeds_give_different_cases():

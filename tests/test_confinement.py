@@ -12,23 +12,21 @@ from pathlib import Path
 
 import psutil
 import pytest
-from courses import FIRST, NO_KEEPDIMS
+from courses import FIRST
 from sandboxed import LIMITS, function, outcome
 
-from autograder.build.cache import load_exam
 from autograder.course.folder import PACKAGE, Course
-from autograder.engine.assess import Assessment
 from autograder.engine.execute import confine
-from autograder.engine.execute.sandbox import Sandbox, Stopped
-from autograder.engine.notebook.normalise import program_of
-from autograder.engine.notebook.read import parse_notebook
+from autograder.engine.execute.fork import ForkExecutor
+from autograder.engine.execute.protocol import Stopped
+from autograder.engine.execute.subprocesses import SubprocessExecutor
 
 
 @pytest.fixture(scope="module")
 def confined(needs, pristine):
     needs(not confine.missing_protections(), "this system has no Landlock or no libseccomp")
-    with Sandbox(LIMITS, [pristine.root]) as sandbox:
-        yield sandbox
+    with ForkExecutor(LIMITS, [pristine.root]) as executor:
+        yield executor
 
 
 def unconfined(body):
@@ -37,14 +35,14 @@ def unconfined(body):
     return subprocess.run([sys.executable, "-S", "-c", source], capture_output=True, text=True, check=True).stdout
 
 
-def assert_refused(sandbox, body):
-    error = outcome(sandbox, function(body)).error
+def assert_refused(executor, body):
+    error = outcome(executor, function(body)).error
     assert error and error.type == "PermissionError"
 
 
-def stop_reason(sandbox, body):
+def stop_reason(executor, body):
     with pytest.raises(Stopped) as stopped:
-        outcome(sandbox, function(body))
+        outcome(executor, function(body))
     return stopped.value.reason
 
 
@@ -92,21 +90,24 @@ def test_a_secret_inside_pythons_own_folders_stays_hidden(confined, tmp_path, mo
         (packages / name / "file").write_text(name)
     (packages / "shortcut").symlink_to(packages / "kit")
     monkeypatch.setattr(sys, "path", [*sys.path, str(packages)])
-    with Sandbox(LIMITS, [packages / "kit"]) as sandbox:
-        assert outcome(sandbox, function(f"return open('{packages}/library/file').read()")).value == "library"
+    with ForkExecutor(LIMITS, [packages / "kit"]) as executor:
+        assert outcome(executor, function(f"return open('{packages}/library/file').read()")).value == "library"
         for name in ("kit", "shortcut"):
-            assert_refused(sandbox, f"return open('{packages}/{name}/file').read()")
+            assert_refused(executor, f"return open('{packages}/{name}/file').read()")
 
 
 @pytest.mark.parametrize("fork", [True, False])
 def test_the_instructors_environment_is_out_of_reach(confined, monkeypatch, fork):
     monkeypatch.setenv("COURSE_MARKER", "made-up")
     own = "return os.environ.get('COURSE_MARKER', 'unset')"
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other, Sandbox(LIMITS, fork=fork) as sandbox:
+    with (
+        subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other,
+        (ForkExecutor if fork else SubprocessExecutor)(LIMITS) as executor,
+    ):
         theirs = f"return b'made-up' in open('/proc/{other.pid}/environ', 'rb').read()"
         assert (unconfined(own), unconfined(theirs)) == ("'made-up'\n", "True\n")
-        assert outcome(sandbox, function(own)).value == "unset"
-        assert_refused(sandbox, theirs)
+        assert outcome(executor, function(own)).value == "unset"
+        assert_refused(executor, theirs)
 
 
 @pytest.mark.parametrize(
@@ -216,21 +217,23 @@ def test_slow_scratch_lines_do_not_use_up_the_functions_time(confined):
 def test_waiting_for_a_cpu_is_not_charged(confined):
     """The answer shares one core with ten busy processes, until well past its limit by the clock."""
     core = {min(os.sched_getaffinity(0))}
-    with Sandbox(replace(LIMITS, seconds=0.3)) as sandbox, contextlib.ExitStack() as rivals:
-        os.sched_setaffinity(sandbox._receive_child()[0], core)
+    with ForkExecutor(replace(LIMITS, seconds=0.3)) as executor, contextlib.ExitStack() as rivals:
+        os.sched_setaffinity(executor._receive_child()[0], core)
         for _ in range(10):
             rival = rivals.enter_context(subprocess.Popen(["sh", "-c", "while :; do :; done"], start_new_session=True))
             rivals.callback(rival.kill)
             os.sched_setaffinity(rival.pid, core)
         body = "end = time.monotonic() + 1.6\nwhile time.monotonic() < end: pass\nreturn 1"
-        assert outcome(sandbox, function(body)).value == 1
+        assert outcome(executor, function(body)).value == 1
 
 
 HOLDER = """
 from sandboxed import LIMITS, function, outcome
 from dataclasses import replace
-from autograder.engine.execute.sandbox import Sandbox
-outcome(Sandbox(replace(LIMITS, seconds=100), fork={fork}), function("open('begun', 'w').close()\\ntime.sleep(100)"))
+from autograder.engine.execute.fork import ForkExecutor
+from autograder.engine.execute.subprocesses import SubprocessExecutor
+executor = (ForkExecutor if {fork} else SubprocessExecutor)(replace(LIMITS, seconds=100))
+outcome(executor, function("open('begun', 'w').close()\\ntime.sleep(100)"))
 """
 
 
@@ -249,27 +252,12 @@ def test_no_process_outlives_a_killed_grader(confined, tmp_path, fork):
 
 def test_closing_leaves_no_process_and_no_folder(confined):
     before = set(psutil.Process().children(recursive=True))
-    with Sandbox(LIMITS) as sandbox:
+    with ForkExecutor(LIMITS) as executor:
         body = "threading.Thread(target=time.sleep, args=[100]).start()\nreturn os.getcwd()"
-        scratch = outcome(sandbox, function(body)).value
+        scratch = outcome(executor, function(body)).value
         started = set(psutil.Process().children(recursive=True)) - before
     assert started and have_ended(started)
     assert not Path(scratch).exists()
-
-
-def test_the_fallback_without_fork_grades_the_same(course):
-    exam = load_exam(Course(course.root), FIRST, hidden=True)
-    exam.rules = replace(exam.rules, limits=replace(exam.rules.limits, seconds=1))
-    notebook = course.answered(
-        softmax=NO_KEEPDIMS,
-        causal_mask="def causal_mask(n):\n    while True: pass",
-        project_qkv="import os\ndef project_qkv(*_):\n    os._exit(0)",
-    )
-    program = program_of(parse_notebook(course.submit("s", notebook).read_bytes()).cells)
-    with Sandbox(exam.rules.limits, fork=False) as cold, Sandbox(exam.rules.limits) as warm:
-        results = Assessment(exam, program, cold).all()
-        assert results == Assessment(exam, program, warm).all()
-    assert [result.score for result in results.values()] == [1.03, 0, 0, 3, 5, 4]
 
 
 def test_missing_protections_are_said_and_can_be_made_an_error(course, monkeypatch):

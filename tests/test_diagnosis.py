@@ -6,7 +6,7 @@ import contextlib
 import itertools
 import json
 import tomllib
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cache
 from textwrap import dedent
 
@@ -14,31 +14,31 @@ import pytest
 from courses import NO_KEEPDIMS
 from notebooks import ROOT
 
-from autograder.build.cache import load_exam
+from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
 from autograder.engine.assess import Assessment
 from autograder.engine.diagnose.edits import LESS_LIKELY, LIKELY
 from autograder.engine.diagnose.edits.flow import branches
 from autograder.engine.diagnose.edits.tree import Code, Knowledge, quote
-from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.execute.fork import ForkExecutor
 from autograder.engine.html import picture_html
-from autograder.engine.messages import CATALOGUE
 from autograder.engine.notebook.program import Program
+from autograder.engine.words import Words, kit_texts
 
 COURSE = Course(ROOT)
 HOMES = {exercise: lesson.name for lesson in COURSE.lessons.values() for exercise in lesson.answers}
-exam_of = cache(lambda assignment: load_exam(COURSE, assignment, hidden=False))
+bundle_of = cache(lambda assignment: load_bundle(COURSE, assignment, hidden=False))
 
 
 @pytest.fixture(scope="module")
 def assess():
-    with Sandbox(COURSE.rules("01_self_attention").limits) as sandbox:
+    with ForkExecutor(COURSE.rules("01_self_attention").limits) as executor:
 
         def run(*cells, **rules):
             cells = [dedent(cell).strip("\n") for cell in cells]
             name = next(name for name in HOMES if f"def {name}(" in cells[-1])
-            exam = exam_of(HOMES[name])
-            return Assessment(replace(exam, rules=replace(exam.rules, **rules)), Program(cells), sandbox).one(name)
+            bundle = bundle_of(HOMES[name])
+            return Assessment(bundle.with_rules(**rules), Program(cells), executor).one(name)
 
         yield run
 
@@ -249,7 +249,7 @@ def test_the_search_repeats_and_survives_edits_that_loop(assess):
 )
 def test_the_picture_takes_any_shape_and_value(assess, returned, shown):
     result = assess(softmax(f"return {returned}"))
-    assert shown in picture_html(result.picture, "en")
+    assert shown in picture_html(result.picture, Words())
     assert json.loads(json.dumps(asdict(result), allow_nan=False))["status"] == "failed"
 
 
@@ -281,4 +281,4 @@ def test_every_edit_of_real_answers_can_be_made_and_undone():
                         compile(module, "<edited>", "exec")
             assert ast.dump(module) == before
     assert len(kinds) > 35
-    assert {f"edit.{kind}" for kind in kinds} <= set(CATALOGUE)
+    assert {f"edit.{kind}.title" for kind in kinds} <= set(kit_texts("en"))

@@ -7,11 +7,12 @@ import notebooks
 import pytest
 from notebooks import ROOT
 
-from autograder.build.cache import load_plain
+from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
-from autograder.engine.messages import CATALOGUE
+from autograder.engine.words import kit_texts
 
 COURSE = Course(ROOT)
+CATALOGUE = {key.removesuffix(".title") for key in kit_texts("en")} | set(kit_texts("en"))
 JAPANESE = re.compile(r"[ぁ-んァ-ン一-龥]")
 
 
@@ -23,10 +24,14 @@ def assert_twins(english, japanese):
     assert JAPANESE.search(japanese) or not is_prose, english
 
 
+def assert_same_texts(english, japanese):
+    assert english.keys() == japanese.keys()
+    for key in english:
+        assert_twins(english[key], japanese[key])
+
+
 def test_every_message_of_the_engine():
-    for english, japanese in CATALOGUE.values():
-        assert english.count("|") == japanese.count("|"), english
-        assert_twins(english, japanese)
+    assert_same_texts(kit_texts("en"), kit_texts("ja"))
 
 
 def test_every_message_that_the_code_asks_for_exists():
@@ -34,7 +39,11 @@ def test_every_message_that_the_code_asks_for_exists():
     files = [path for suffix in ("py", "html") for path in (ROOT / "autograder").rglob(f"*.{suffix}")]
     asked = {key for path in files for key in re.findall(rf"[\"']((?:{families})\.[a-z_-]+)[\"']", path.read_text())}
     assert len(asked) > 100
-    assert {key for key in asked if not key.endswith((".html", ".json", ".py"))} <= set(CATALOGUE)
+    assert {key for key in asked if not key.endswith((".html", ".json", ".py"))} <= CATALOGUE
+
+
+def test_no_declaration_holds_prose():
+    assert not [path for path in (ROOT / "solutions").rglob("*.py") if JAPANESE.search(path.read_text())]
 
 
 def test_every_kind_of_edit_has_its_words():
@@ -48,14 +57,13 @@ def test_every_kind_of_edit_has_its_words():
 
 @pytest.mark.parametrize("assignment", COURSE.lessons)
 def test_every_exercises_words(assignment, pristine):
-    for pack in load_plain(COURSE, assignment, hidden=False)["exercises"].values():
-        assert len(pack["hints"]) == 3
-        assert pack["mistakes"]
-        for text in [*pack["hints"], *(group["title"] for group in pack["groups"])]:
-            assert_twins(text["en"], text["ja"])
-        for mistake in [*pack["mistakes"].values(), *filter(None, [pack["divisor"]])]:
-            for english, japanese in zip(mistake["words"]["en"], mistake["words"]["ja"], strict=True):
-                assert_twins(english, japanese)
+    bundle = load_bundle(COURSE, assignment, hidden=False)
+    assert_same_texts(bundle.texts["en"], bundle.texts["ja"])
+    for name, exercise in bundle.practice.items():
+        assert len(bundle.words.numbered(f"hints.{name}")) == 3
+        assert exercise.mistakes
+        assert all(bundle.words.find(f"mistake.{id}.explanation") for id in exercise.mistakes)
+        assert all(group.title in bundle.texts["ja"] | kit_texts("ja") for group in exercise.groups)
 
 
 @pytest.mark.parametrize("assignment", COURSE.lessons)

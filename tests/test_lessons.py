@@ -7,7 +7,7 @@ import pytest
 from notebooks import ROOT, SOLUTIONS
 
 from autograder.course.folder import Course
-from autograder.engine.messages import say
+from autograder.engine.words import Words
 
 COURSE = Course(ROOT)
 
@@ -17,8 +17,8 @@ COURSE = Course(ROOT)
 def test_solution_runs_top_to_bottom(assignment, language, pristine):
     notebook = notebooks.run(notebooks.solution(assignment, language), SOLUTIONS / assignment)
     text, count = notebooks.printed(notebook), len(COURSE.lessons[assignment].answers)
-    assert say("check.progress", language, passed=count, count=count) in text
-    assert say("check.waiting", language).partition("{")[0] not in text
+    assert Words(language).say("check.progress", passed=count, count=count) in text
+    assert Words(language).say("check.waiting").partition("{")[0] not in text
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("image/png" in output.get("data", {}) for output in outputs)
     assert "Glyph" not in text, "a picture has characters that its font lacks"
@@ -36,6 +36,6 @@ def test_untouched_release_reaches_its_end(assignment, language, pristine, tmp_p
     folder = shutil.copytree(root / "assignments" / assignment, tmp_path / assignment)
     text = notebooks.printed(notebooks.run(notebooks.read(folder / f"{assignment}{suffix}.ipynb"), folder))
     exercises = list(COURSE.lessons[assignment].answers)
-    assert say("check.progress", language, passed=0, count=len(exercises)) in text
+    assert Words(language).say("check.progress", passed=0, count=len(exercises)) in text
     for name in exercises:
-        assert text.count(f"○ {name}: {say('label.not_attempted', language)}") == 2
+        assert text.count(f"○ {name}: {Words(language).say('label.not_attempted')}") == 2

@@ -12,7 +12,7 @@ from courses import FIRST, NO_KEEPDIMS, right_answers
 from gradebooks import configure, full_marks, gradebook, nbgrader_api, nbgrader_export, points, totals
 from nbformat.v4 import new_code_cell, new_notebook
 
-from autograder.build.cache import load_plain
+from autograder.build.cache import load_compiled
 from autograder.course.folder import Course
 
 DROPPED = "02_multi_head"
@@ -202,7 +202,7 @@ def readable_text(folder):
 
 def random_arrays(course, hidden):
     """The start of each, as a pack encodes it. Zeros and masks come out alike under any seed."""
-    packs = load_plain(Course(course.root), FIRST, hidden=hidden)["exercises"]
+    packs = load_compiled(Course(course.root), FIRST, hidden=hidden)["exercises"]
     starts = re.findall(r'"([\w+/]{60})', json.dumps([pack["cases"] for pack in packs.values()]))
     return {start for start in starts if len(set(start)) > 25}
 

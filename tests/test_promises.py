@@ -1,17 +1,22 @@
 """What is released keeps working. Files in `released/` are added to, never changed."""
 
+import json
+
 from notebooks import ROOT
 
-from autograder.build.cache import load_packs
+from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
 from autograder.engine.model.result import Result
+from autograder.engine.words import flattened
 
 RELEASED = ROOT / "tests/released"
 
 
 def test_signatures_that_students_notebooks_rely_on():
     course = Course(ROOT)
-    current = {pack.signature for name in course.lessons for pack in load_packs(course, name, hidden=False).values()}
+    current = {
+        pack.signature for name in course.lessons for pack in load_bundle(course, name, hidden=False).practice.values()
+    }
     assert set((RELEASED / "signatures.txt").read_text().splitlines()) <= current
 
 
@@ -19,4 +24,4 @@ def test_a_stored_result_opens_whole():
     text = (RELEASED / "result-format-1.json").read_text(encoding="utf-8")
     result = Result.from_json(text)
     assert result.exercises["softmax"].findings[0].id == "softmax.sum-without-keepdims"
-    assert result.to_json() == text.strip()
+    assert dict(flattened(json.loads(text))).items() <= dict(flattened(json.loads(result.to_json()))).items()

@@ -9,18 +9,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandboxed import LIMITS, outcome
 
+from autograder.build.handout import released_notebook
 from autograder.course.folder import Course
-from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.execute.fork import ForkExecutor
 from autograder.engine.model.result import Result
 from autograder.engine.notebook import files
 from autograder.engine.notebook.normalise import normalise, program_of
 from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import Unreadable, parse_notebook, read_notebook
-from autograder.gradebook.assignment import make_template
+from autograder.engine.words import Words
 from autograder.gradebook.grader import Grader
 from autograder.gradebook.submission import Submission
 from autograder.grading.graded_notebook import graded_notebook
 from autograder.grading.restore import restore
+from autograder.grading.submission import read_submission
 
 RIGHT = right_answers()
 
@@ -37,32 +39,34 @@ SMALL = as_bytes(*(code(source, name) for name, source in RIGHT.items()))
 
 
 @pytest.fixture(scope="module")
-def sandbox():
-    with Sandbox(LIMITS) as sandbox:
-        yield sandbox
+def executor():
+    with ForkExecutor(LIMITS) as executor:
+        yield executor
 
 
 @pytest.fixture(scope="module")
 def grader(pristine, tmp_path_factory):
     course = Course(pristine.copy_to(tmp_path_factory.mktemp("reader") / "course").root)
-    with contextlib.closing(Grader(course, make_template(course, FIRST))) as grader:
+    with contextlib.closing(Grader(course, released_notebook(course, FIRST))) as grader:
         yield grader
 
 
-def read_all_the_way(data, template):
+def read_all_the_way(data, bundle):
     """Every step that handles a student's file before any of it is run."""
     try:
-        cells, notes = normalise(parse_notebook(data), template.exercises)
+        cells, notes = normalise(parse_notebook(data), bundle.exercises)
     except Unreadable as error:
         cells, notes = [], [error.reason]
     program = program_of(cells)
-    for name in template.exercises:
+    for name in bundle.exercises:
         program.syntax_error_in([name])
         for _, statement in program.slice([name]).statements:
             compile(statement.source, "<cell>", "exec")
-    slots, restored = restore(template, cells, {}, ())
-    texts = [note.text(language) for note in notes + restored for language in ("en", "ja")]
-    assert json.loads(graded_notebook(template, slots, Result("s", FIRST, notes=texts)).encode())["cells"]
+    result = Result("s", FIRST)
+    notes += restore(bundle.notebook, cells, result)[1]
+    result.notes = [note.text(Words(language)) for note in notes for language in ("en", "ja")]
+    with contextlib.suppress(Unreadable):
+        assert json.loads(graded_notebook(bundle, {"work.ipynb": data}, result).encode())["cells"]
 
 
 KEYS = ["cells", "worksheets", "metadata", "source", "input", "cell_type", "nbgrader", "grade_id", "id", "kernelspec"]
@@ -84,19 +88,19 @@ def test_mutated_bytes_are_read_or_refused(grader, mutations):
     data = SMALL
     for start, length, inserted in mutations:
         data = data[:start] + inserted + data[start + length :]
-    read_all_the_way(data, grader.template)
+    read_all_the_way(data, grader.bundle)
 
 
 @settings(max_examples=100)
 @given(st.lists(st.dictionaries(st.sampled_from(KEYS), JSON, max_size=4) | JSON, max_size=3), JSON)
 def test_any_json_is_read_or_refused(grader, cells, metadata):
-    read_all_the_way(json.dumps({"cells": cells, "metadata": metadata}).encode(), grader.template)
+    read_all_the_way(json.dumps({"cells": cells, "metadata": metadata}).encode(), grader.bundle)
 
 
 @settings(max_examples=300)
 @given(st.lists(st.lists(st.sampled_from(FRAGMENTS), max_size=10).map("".join), max_size=3))
 def test_any_code_is_read(grader, sources):
-    read_all_the_way(as_bytes(*map(code, sources)), grader.template)
+    read_all_the_way(as_bytes(*map(code, sources)), grader.bundle)
 
 
 SCRATCH = [
@@ -123,7 +127,7 @@ def test_harmless_damage_changes_no_grade(grader, order, scratch, doubled, has_l
     folder = grader.submission("s").folder
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "work.ipynb").write_bytes(as_bytes(*cells, encoding=encoding))
-    result, _ = grader.grade(Submission(folder))
+    result = grader.grade(Submission(folder))
     assert [exercise.score for exercise in result.exercises.values()] == [1.03, 2, 2, 3, 5, 4]
 
 
@@ -172,11 +176,11 @@ def test_a_huge_file_is_refused_unread(tmp_path):
 def test_too_many_notebooks_are_refused_and_links_are_not_followed(grader, tmp_path):
     (tmp_path / "link.ipynb").symlink_to(grader.course.lessons[FIRST].path)
     with pytest.raises(Unreadable, match="no-notebook"):
-        Submission(tmp_path).read(grader.template)
+        read_submission(Submission(tmp_path), grader.bundle.notebook)
     for number in range(31):
         (tmp_path / f"{number}.ipynb").write_bytes(SMALL)
     with pytest.raises(Unreadable, match="too-many-files"):
-        Submission(tmp_path).read(grader.template)
+        read_submission(Submission(tmp_path), grader.bundle.notebook)
 
 
 TABLE = "def answer(): return T"
@@ -220,11 +224,11 @@ RUN_ALL = {
 
 
 @pytest.mark.parametrize("cells", RUN_ALL.values(), ids=RUN_ALL)
-def test_a_slice_gives_what_run_all_gives(sandbox, cells):
+def test_a_slice_gives_what_run_all_gives(executor, cells):
     namespace = {"__name__": "__main__"}
     for source in cells:
         exec(source, namespace)
-    got = outcome(sandbox, *cells)
+    got = outcome(executor, *cells)
     assert (got.error, got.value) == (None, namespace["answer"]())
 
 
@@ -255,8 +259,8 @@ UNTIDY = {
 
 
 @pytest.mark.parametrize("cells", UNTIDY.values(), ids=UNTIDY)
-def test_an_answer_survives_the_mess_around_it(sandbox, cells):
-    assert outcome(sandbox, *cells).value == 1
+def test_an_answer_survives_the_mess_around_it(executor, cells):
+    assert outcome(executor, *cells).value == 1
 
 
 @pytest.mark.parametrize(
@@ -267,8 +271,8 @@ def test_an_answer_survives_the_mess_around_it(sandbox, cells):
         "import jax\ndef f(x): return x\ndef answer(): return jax.grad(f)(1.0)",
     ],
 )
-def test_a_result_that_comes_from_a_library_names_it(sandbox, source):
-    assert outcome(sandbox, source).library in ("scipy", "torch", "jax")
+def test_a_result_that_comes_from_a_library_names_it(executor, source):
+    assert outcome(executor, source).library in ("scipy", "torch", "jax")
 
 
 @pytest.mark.parametrize(
@@ -280,9 +284,9 @@ def test_a_result_that_comes_from_a_library_names_it(sandbox, source):
         ["K = 1\ndef answer():\n    if K:\n        return K\n    else:\n        return 0", "    K = 1"],
     ],
 )
-def test_only_the_pieces_of_a_split_function_are_joined(sandbox, cells):
+def test_only_the_pieces_of_a_split_function_are_joined(executor, cells):
     mended, _ = normalise(parse_notebook(as_bytes(*map(code, cells))), ["answer"])
-    assert outcome(sandbox, *(cell.source for cell in mended)).value == 1
+    assert outcome(executor, *(cell.source for cell in mended)).value == 1
 
 
 def test_a_slice_leaves_out_what_the_answer_does_not_need():

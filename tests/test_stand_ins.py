@@ -1,15 +1,15 @@
 """A mistake costs once, and a stand-in gives nothing away."""
 
-import json
+import pickle
 
 import pytest
 from courses import FIRST, NO_KEEPDIMS, right_answers
 from sandboxed import function, outcome
 
-from autograder.build.cache import load_exam
+from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
 from autograder.engine.assess import Assessment
-from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.execute.fork import ForkExecutor
 from autograder.engine.model.values import leaves
 from autograder.engine.notebook.program import Program
 
@@ -18,12 +18,12 @@ RIGHT = right_answers()
 FULL = {"softmax": 4, "causal_mask": 2, "project_qkv": 2, "attention_scores": 3, "attention": 5, "self_attention": 4}
 
 
-class Recording(Sandbox):
+class Recording(ForkExecutor):
     requests: list
 
-    def run(self, request):
-        self.requests.append(request)
-        return super().run(request)
+    def reply_to(self, task):
+        self.requests.append(task)
+        return super().reply_to(task)
 
 
 @pytest.fixture(scope="module")
@@ -32,22 +32,22 @@ def home(pristine, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def exams(home):
-    return {name: load_exam(home, name, hidden=True) for name in (FIRST, SECOND)}
+def bundles(home):
+    return {name: load_bundle(home, name, hidden=True) for name in (FIRST, SECOND)}
 
 
 @pytest.fixture(scope="module")
-def sandbox(home, exams):
-    with Recording(exams[FIRST].rules.limits, [home.root]) as sandbox:
-        yield sandbox
+def executor(home, bundles):
+    with Recording(bundles[FIRST].rules.limits, [home.root]) as executor:
+        yield executor
 
 
 @pytest.fixture
-def assess(exams, sandbox):
+def assess(bundles, executor):
     def run(assignment=FIRST, **answers):
-        sandbox.requests = []
+        executor.requests = []
         program = Program(list((right_answers(assignment) | answers).values()))
-        return Assessment(exams[assignment], program, sandbox).all()
+        return Assessment(bundles[assignment], program, executor).all()
 
     return run
 
@@ -111,48 +111,48 @@ def test_an_answer_cannot_call_its_own_stand_in_or_a_later_one(assess):
     assert lost(results) == {"softmax": 0, "attention_scores": 0, "attention": 0}
 
 
-def test_a_stand_in_is_handed_over_only_after_its_exercise_was_judged(assess, sandbox):
+def test_a_stand_in_is_handed_over_only_after_its_exercise_was_judged(assess, executor):
     assess(**{name: f"def {name}(*args, **options):\n    return [{', '.join(FULL)}][0]" for name in FULL})
-    together, *alone = sandbox.requests
-    assert [job["given"] for job in together["jobs"]] == [[]] * 6
-    order = [request["name"] for request in alone]
+    together, *alone = executor.requests
+    assert [job.code.stand_ins for job in together.jobs] == [[]] * 6
+    order = [request.code.name for request in alone]
     assert order == sorted(order, key=list(FULL).index)
     for position, request in enumerate(alone):
-        assert {name for name, _ in request["given"]}.isdisjoint(order[position:])
-    assert any(len(request["given"]) == 5 for request in alone)
+        assert {name for name, _ in request.code.stand_ins}.isdisjoint(order[position:])
+    assert any(len(request.code.stand_ins) == 5 for request in alone)
 
 
 def test_no_stand_in_of_any_assignment_brings_a_later_answer(home):
     for assignment, lesson in home.lessons.items():
-        exam = load_exam(home, assignment, hidden=False)
-        everything = exam.earlier + exam.exercises
+        bundle = load_bundle(home, assignment, hidden=False)
+        everything = bundle.earlier + bundle.exercises
         for name in lesson.answers:
             greedy = Program([f"def {name}(): return {', '.join(everything)}"])
-            given = Assessment(exam, greedy, None).runner(name).given
+            given = Assessment(bundle, greedy, None).code(name).stand_ins
             handed = {bound for _, code in given for _, item in code.statements for bound in item.binds}
-            assert handed.intersection(everything) == set(exam.before(name))
+            assert handed.intersection(everything) == set(bundle.before(name))
 
 
 def long_texts(plain):
     return {leaf for leaf in leaves(plain) if isinstance(leaf, str) and len(leaf) > 60}
 
 
-def test_the_child_is_sent_no_hidden_expected_value_and_no_seed(assess, sandbox, home, exams):
+def test_the_child_is_sent_no_hidden_expected_value_and_no_seed(assess, executor, home, bundles):
     assess(softmax=NO_KEEPDIMS, attention="def attention(q, k, v, mask=None):\n    return v, v")
     hidden, public = (
         [case for pack in packs.values() for case in pack.cases]
-        for packs in (exams[FIRST].hidden, exams[FIRST].practice)
+        for packs in (bundles[FIRST].hidden, bundles[FIRST].practice)
     )
     inputs = long_texts([case.calls for case in hidden])
     secret = long_texts([case.encoded_expected for case in hidden]) - inputs
     secret -= long_texts([case.encoded_expected for case in public])
-    sent = long_texts(sandbox.requests)
-    assert len(secret) > 20 and inputs <= sent
-    assert secret.isdisjoint(sent)
-    assert home.seed not in json.dumps(sandbox.requests)
+    sent = pickle.dumps(executor.requests).decode("latin-1")
+    assert len(secret) > 20 and all(text in sent for text in inputs)
+    assert not any(text in sent for text in secret)
+    assert home.seed not in sent
 
 
-def test_the_childs_memory_holds_neither_the_seed_nor_an_earlier_student(assess, sandbox, home):
+def test_the_childs_memory_holds_neither_the_seed_nor_an_earlier_student(assess, executor, home):
     assess(softmax="def softmax(x, axis=-1):\n    return 'other-marker'")
     backwards = [word[::-1] for word in ("own-marker", "other-marker", home.seed)]
     search = (
@@ -160,19 +160,20 @@ def test_the_childs_memory_holds_neither_the_seed_nor_an_earlier_student(assess,
         "held = [part for item in gc.get_objects() for part in gc.get_referents(item) if type(part) is str]\n"
         f"return [any(word[::-1] in part for part in held) for word in {backwards}]"
     )
-    assert outcome(sandbox, function(search)).value == [True, False, False]
+    assert outcome(executor, function(search)).value == [True, False, False]
 
 
-def test_hidden_inputs_cannot_be_carried_out_in_an_error(assess, exams):
+def test_hidden_inputs_cannot_be_carried_out_in_an_error(assess, bundles):
     smuggler = (
         "import sys\ndef peek(f):\n    frame = sys._getframe()\n"
-        "    while 'request' not in frame.f_locals: frame = frame.f_back\n"
-        "    raise ValueError(frame.f_locals['request']['cases'][2]['calls'][0]['args'][0]['data'])\n"
+        "    while 'task' not in frame.f_locals: frame = frame.f_back\n"
+        "    raise ValueError(frame.f_locals['task'].cases[2].calls[0]['args'][0]['data'])\n"
         "@peek\ndef softmax(x, axis=-1):\n    return x"
     )
     message = assess(softmax=smuggler)["softmax"].findings[0].message
     hidden, public = (
-        packs["softmax"].cases[2].calls[0]["args"][0]["data"] for packs in (exams[FIRST].hidden, exams[FIRST].practice)
+        packs["softmax"].cases[2].calls[0]["args"][0]["data"]
+        for packs in (bundles[FIRST].hidden, bundles[FIRST].practice)
     )
     assert public in message
     assert hidden not in message

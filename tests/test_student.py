@@ -45,6 +45,7 @@ def run_bare(bare_python, tmp_path, monkeypatch):
     kernel.mkdir(parents=True)
     argv = [str(bare_python), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     (kernel / "kernel.json").write_text(json.dumps({"argv": argv, "display_name": "bare", "language": "python"}))
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
     return lambda notebook, folder, **options: notebooks.run(notebook, folder, kernel_name="bare", **options)
 
@@ -117,11 +118,15 @@ def test_the_checker_holds_behaviour_as_data_and_no_fix(pristine):
     with zipfile.ZipFile(pristine.root / "assignments" / FIRST / f"checker_{FIRST}.zip") as archive:
         names, practice = archive.namelist(), archive.read("practice.json").decode()
     assert all(name == "practice.json" or name.startswith("autograder/") for name in names)
-    assert not [name for name in names if "/course/" in name or "/authoring/" in name]
+    assert not [name for name in names if "/course/" in name or "/build/" in name]
     assert (pristine.root / ".attnkit/seed").read_text() not in practice
-    mistake = json.loads(practice)["packs"]["softmax"]["mistakes"]["softmax.sum-without-keepdims"]
-    assert mistake.keys() == {"id", "words", "near", "origin"}
-    assert len(mistake["words"]["en"]) == 2
+    bundle = json.loads(practice)
+    assert not bundle["hidden"] and not bundle["references"] and not bundle["notebook"]
+    assert "edit" not in bundle["practice"]["softmax"]["mistakes"]["softmax.sum-without-keepdims"]
+    assert {key.rpartition(".")[2] for key in bundle["texts"]["en"] if "softmax.no-max." in key} == {
+        "title",
+        "explanation",
+    }
 
 
 @pytest.mark.parametrize("has_checker", [True, False])

@@ -1,45 +1,42 @@
 """Compiled exercises, cached by what they are made from. PyTorch runs only when one is missing, in its own process."""
 
 import contextlib
-import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import platformdirs
 
 from autograder.course.folder import PACKAGE, Course
-from autograder.engine.assess import Exam
-from autograder.engine.model.exercise import CompiledExercise
 from autograder.errors import KitError
+from autograder.files import digest, write_atomically
+from autograder.log import log_fault
 from autograder.pool import all_cores
 
-_COMPILER = (
-    "exercise.py",
-    "build/cases.py",
-    "build/catalogue.py",
-    "build/compiler.py",
-    "engine/model/values.py",
-    "engine/model/exercise.py",
-    "engine/judge.py",
-    "engine/diagnose/behaviour.py",
-)
+_COMPILER = "autograder.build.compiler"
+_IMPORT = re.compile(r"^\s*from (autograder[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _KEPT_IN_CACHE = 100
 _MAX_COMPILERS = 4  # each imports PyTorch
 
 
-def digest(*parts: str | bytes) -> str:
-    hasher = hashlib.sha256()
-    for part in parts:
-        hasher.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
-    return hasher.hexdigest()[:24]
+class Compiled(TypedDict):
+    """An assignment's exercises for one seed."""
+
+    exercises: dict[str, Any]
+    phrases: list[dict[str, Any]]
+    problems: list[str]
+    """Known mistakes that cannot be recognised, and why."""
+    forms: list[dict[str, Any]]
+    """The mistakes' edits. They are close to the answers, so only the hidden file has them."""
 
 
 @cache
@@ -51,63 +48,87 @@ def _public_cache() -> Path:
     return folder if os.access(folder, os.W_OK) else Path(tempfile.mkdtemp(prefix="attnkit-cache-"))
 
 
-def pack_path(course: Course, name: str, *, hidden: bool) -> Path:
+def compiler_files() -> list[Path]:
+    """The compiler, and every module of the kit that it imports, however indirectly."""
+    modules, files = [_COMPILER], []
+    for module in modules:
+        stem = PACKAGE.parent.joinpath(*module.split("."))
+        path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+        if path.is_file() and path not in files:
+            files.append(path)
+            modules.append(module.rpartition(".")[0] or module)
+            for parent, names in _IMPORT.findall(path.read_text(encoding="utf-8")):
+                modules += [parent, *(f"{parent}.{name}" for name in re.findall(r"\b[a-z]\w*", names))]
+    return sorted(files)
+
+
+@cache
+def _compiler_digest() -> str:
+    return digest(*(path.read_bytes() for path in compiler_files()), *map(metadata.version, ("numpy", "torch")))
+
+
+def compiled_path(course: Course, name: str, *, hidden: bool) -> Path:
     lessons = [*course.prerequisites(name), course.lessons[name]]
-    files = [PACKAGE / file for file in _COMPILER] + sorted(course.solutions.glob("*.py"))
-    files += [path for lesson in lessons for path in sorted(lesson.folder.glob("exercises/*.py"))]
-    code = [item.source for lesson in lessons for _, item in lesson.program.slice(lesson.answers).statements]
-    key = digest(*(file.read_bytes() for file in files), *code, course.settings.tolerance.model_dump_json())
+    files = course.shared_files() + [path for lesson in lessons for path in lesson.source_files()]
+    key = digest(
+        _compiler_digest(),
+        json.dumps([[lesson.name, list(lesson.answers), lesson.reference] for lesson in lessons]),
+        course.settings.tolerance.model_dump_json(),
+        *(os.fsencode(path.relative_to(course.solutions)) + b"\0" + path.read_bytes() for path in files),
+    )
     if hidden:
         return course.private / "cases" / f"{name}-{digest(key, course.seed)}.json"
-    return _public_cache() / f"{digest(key, name)}.json"
+    return _public_cache() / f"{key}.json"
+
+
+def write_compiled(path: Path, compiled: Compiled) -> None:
+    """Under a line with its digest, so that any damage shows."""
+    content = json.dumps(compiled, ensure_ascii=False, separators=(",", ":")).encode()
+    write_atomically(path, digest(content).encode() + b"\n" + content)
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        recorded, _, content = path.read_bytes().partition(b"\n")
+    except FileNotFoundError:
+        return None
+    if recorded == digest(content).encode():
+        return content
+    log_fault(f"{path} was damaged, and is made again", "Its digest did not match.")
+    path.unlink(missing_ok=True)
+    return None
 
 
 def compile_missing(course: Course, names: Iterable[str], *, hidden: bool) -> None:
-    wanted = [(name, kind, pack_path(course, name, hidden=kind)) for name in names for kind in {False, hidden}]
-    jobs = [(name, kind, str(path)) for name, kind, path in wanted if not path.exists()]
+    wanted = [(name, kind, compiled_path(course, name, hidden=kind)) for name in names for kind in {False, hidden}]
+    jobs = [(name, kind, str(path)) for name, kind, path in wanted if _content(path) is None]
     if not jobs:
         return
-    slow = sum(not kind for _, kind, _ in jobs)  # practice packs, which try every mistake
+    slow = sum(not kind for _, kind, _ in jobs)  # practice cases, on which every mistake is tried
     workers = max(1, min(all_cores(), slow, _MAX_COMPILERS))
     jobs.sort(key=lambda job: job[1])
     with ThreadPoolExecutor(workers) as threads:
         list(threads.map(lambda first: _compile(course, jobs[first::workers]), range(workers)))
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError):  # another course may be tidying the same folder
         for path in sorted(_public_cache().glob("*.json"), key=lambda path: -path.stat().st_mtime)[_KEPT_IN_CACHE:]:
             if path not in [wanted_path for _, _, wanted_path in wanted]:
                 path.unlink()
 
 
 def _compile(course: Course, jobs: list[tuple[str, bool, str]]) -> None:
-    command = [sys.executable, "-B", "-P", "-m", "autograder.build.compiler", str(course.root)]
+    command = [sys.executable, "-B", "-P", "-m", _COMPILER, str(course.root)]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
     done = subprocess.run(command, input=json.dumps(jobs), capture_output=True, encoding="utf-8", env=environment)
     if done.returncode:
         raise KitError(done.stderr.strip()[-2000:] or f"Compiling the exercises was killed (status {done.returncode}).")
 
 
-def load_plain(course: Course, name: str, *, hidden: bool) -> dict[str, Any]:
-    """`exercises` by name, and for `attnkit verify` the mistakes' `forms` and the `problems` found in compiling."""
-    path = pack_path(course, name, hidden=hidden)
-    if not path.exists():
+def load_compiled(course: Course, name: str, *, hidden: bool) -> Compiled:
+    path = compiled_path(course, name, hidden=hidden)
+    if (content := _content(path)) is None:
         compile_missing(course, [name], hidden=hidden)
-    plain: dict[str, Any] = json.loads(path.read_bytes())
-    return plain
-
-
-def load_packs(course: Course, name: str, *, hidden: bool) -> dict[str, CompiledExercise]:
-    plain = load_plain(course, name, hidden=hidden)["exercises"]
-    return {exercise: CompiledExercise.from_plain(pack) for exercise, pack in plain.items()}
-
-
-def load_exam(course: Course, name: str, *, hidden: bool, language: str | None = None) -> Exam:
-    rules, lesson, earlier = course.rules(name, language), course.lessons[name], course.prerequisites(name)
-    hidden_packs = load_packs(course, name, hidden=True) if hidden else None
-    return Exam(
-        rules,
-        earlier=[exercise for other in earlier for exercise in other.answers],
-        exercises=list(lesson.answers),
-        practice=load_packs(course, name, hidden=False),
-        hidden=hidden_packs,
-        stand_ins={exercise: other.program for other in [*earlier, lesson] for exercise in other.answers},
-    )
+        content = _content(path)
+    if content is None:
+        raise KitError(f"solutions/{name}/ changed while it was being compiled. Run this again.")
+    compiled: Compiled = json.loads(content)
+    return compiled

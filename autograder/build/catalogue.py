@@ -5,17 +5,17 @@ import tracemalloc
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from autograder.build.declarations import Form, forms_of
-from autograder.engine.assess import given_for
 from autograder.engine.diagnose.behaviour import are_equal, fingerprint, has_evidence
+from autograder.engine.execute.loader import Loader
 from autograder.engine.execute.outcome import Outcome
 from autograder.engine.judge import Verdict, judge
+from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import Behaviour, CompiledCase, CompiledExercise, Fingerprint, KnownMistake
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.model.values import arguments
 from autograder.engine.notebook.program import Program
+from autograder.engine.stand_ins import stand_ins_for
 from autograder.exercise import Exercise, Mistake
 
 _MAX_PAIRS = 120
@@ -27,30 +27,28 @@ class Reference:
 
     def __init__(self, name: str, order: list[str], programs: Mapping[str, Program]) -> None:
         self.name, self._programs = name, programs
-        self.calls = [other for other, _ in given_for(frozenset({name}), order, programs)][:-1]
-        self._namespaces: dict[str, dict[str, Any]] = {}
-        for other, code in given_for(frozenset(order[: order.index(name) + 1]), order, programs):
-            namespace = {"np": np} | {earlier: names[earlier] for earlier, names in self._namespaces.items()}
-            for _, statement in code.statements:
-                exec(statement.source, namespace)
-            self._namespaces[other] = namespace
+        self.calls = [other for other, _ in stand_ins_for({name}, order, programs)][:-1]
+        self._loader = Loader(order)
+        self._namespaces = self._loader.load_each(stand_ins_for(order[: order.index(name) + 1], order, programs))
+
+    def source(self, name: str) -> str:
+        definition = self._programs[name].definition(name)
+        return definition[1].source if definition else ""
 
     def verdicts(
         self, cases: Sequence[CompiledCase], tolerance: Tolerance, forms: Sequence[Form] = ()
     ) -> list[Verdict] | None:
         """None when an edit does not fit the reference."""
         edited = forms[0].exercise if forms else self.name
-        program = self._programs[edited]
-        definition = program.definition(edited)
-        source = definition[1].source if definition else None
+        source: str | None = self.source(edited)
         for form in forms:
             source = source and form.applied_to(source)
-        if source is None:
+        if source is None or edited not in self._namespaces:
             return None
         home = self._namespaces[edited]
         original = home[edited]
         try:
-            exec(source, home)
+            exec(self._loader.compile(source, edited), home)
         except SyntaxError:  # two edits that overlap
             return None
         self._share(edited, home[edited])
@@ -72,7 +70,7 @@ class Reference:
                 value = self._namespaces[self.name][self.name](*args, **kwargs)
                 outcomes.append(Outcome(value, peak_bytes=tracemalloc.get_traced_memory()[1]))
             except Exception:
-                return Verdict("error")
+                return Verdict(Fault.ERROR)
             finally:
                 tracemalloc.stop()
         return judge(case, outcomes, tolerance)
@@ -80,7 +78,7 @@ class Reference:
 
 def _known(exercise: str, mistake: Mistake) -> KnownMistake:
     near = [mistake.near] if isinstance(mistake.near, str) else list(mistake.near)
-    return KnownMistake(f"{exercise}.{mistake.id}", {"en": list(mistake.en), "ja": list(mistake.ja)}, near, exercise)
+    return KnownMistake(f"{exercise}.{mistake.id}", near, exercise)
 
 
 def _forms(exercise: str, declared: Exercise) -> list[Form]:
@@ -109,8 +107,10 @@ def record(
     own = _forms(pack.name, declared[pack.name])
     for form in own:
         behaviour = behaviour_of(form)
-        if behaviour is None:
-            problems.append(f"{form.id}: its edit does not fit the reference function, or leaves invalid Python")
+        if (absent := form.text_not_in(reference.source(pack.name))) is not None:
+            problems.append(f"{form.id}: its edit does not fit the reference function, which has no `{absent}`")
+        elif behaviour is None:
+            problems.append(f"{form.id}: its edit leaves invalid Python")
         elif not has_evidence(behaviour.fingerprints):
             problems.append(f"{form.id}: it gives wrong values on no practice case (it passes, or only crashes)")
         elif (twin := twin_of(behaviour.fingerprints)) is None:
@@ -141,4 +141,4 @@ def record(
     used = {name for item in pack.behaviours for name in item.mistakes}
     everything = [_known(other, mistake) for other, exercise in declared.items() for mistake in exercise.mistakes]
     pack.mistakes = {mistake.id: mistake for mistake in everything if mistake.id in used}
-    return problems
+    return list(dict.fromkeys(problems))

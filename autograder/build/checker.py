@@ -1,47 +1,54 @@
-"""The students' checker: the engine and the practice cases in one zip, which Python imports as it is."""
+"""Write the students' checker."""
 
 import io
 import json
 import zipfile
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
-from autograder.build.cache import compile_missing, load_plain
+from autograder.build.bundles import exercises_of, load_bundle
+from autograder.build.cache import compile_missing, load_compiled
 from autograder.course.folder import PACKAGE, Course
-from autograder.student.practice import DATA_FILE, FORMAT
+from autograder.engine.checker import BUNDLE_FILE
+from autograder.engine.model.bundle import Bundle
+from autograder.engine.model.exercise import CompiledExercise
+from autograder.engine.words import kit_languages, kit_texts
 
-_SHIPPED = ("__init__.py", "errors.py", "engine/**/*.py", "student/*.py")
-_WORDS_SHIPPED = {"hint": 0, "cause": 2, "fix": 3}
+_SHIPPED = ("__init__.py", "errors.py", "log.py", "engine/**/*.py", "student/*.py")
+_REVEALED_PARTS = {"hint": (), "cause": (".title", ".explanation"), "fix": (".title", ".explanation", ".fix")}
 
 
-def practice_data(course: Course, name: str) -> dict[str, Any]:
-    rules, earlier = course.rules(name), course.prerequisites(name)
-    compile_missing(course, [*(lesson.name for lesson in earlier), name], hidden=False)
-    packs = load_plain(course, name, hidden=False)["exercises"]
-    kept = _WORDS_SHIPPED[rules.reveal]
-    for pack in packs.values():
-        for mistake in [*pack["mistakes"].values(), *filter(None, [pack["divisor"]])]:
-            mistake["words"] = {language: words[:kept] or ["", ""] for language, words in mistake["words"].items()}
-    exercises = list(packs)
-    for lesson in earlier:  # their cases only, to tell whether an earlier answer can be built on
-        for exercise, pack in load_plain(course, lesson.name, hidden=False)["exercises"].items():
-            packs[exercise] = pack | {"mistakes": {}, "behaviours": [], "hints": [], "divisor": None}
-    return {
-        "format": FORMAT,
-        "assignment": name,
-        "rules": asdict(rules),
-        "earlier": {lesson.name: list(lesson.answers) for lesson in earlier},
-        "exercises": exercises,
-        "packs": packs,
+def student_bundle(course: Course, name: str) -> Bundle:
+    """Without hidden cases, reference answers, and the words that the course does not reveal."""
+    earlier = [lesson.name for lesson in course.prerequisites(name)]
+    compile_missing(course, [*earlier, name], hidden=False)
+    bundle = replace(load_bundle(course, name, hidden=False), references={})
+    revealed = _REVEALED_PARTS[bundle.rules.reveal]
+    bundle.texts = {
+        language: {key: text for key, text in table.items() if not key.startswith("mistake.") or key.endswith(revealed)}
+        for language, table in bundle.texts.items()
     }
+    for other in earlier:  # to tell whether an earlier answer can be built on
+        exercises = exercises_of(load_compiled(course, other, hidden=False))
+        bundle.practice |= {name: _cases_only(exercise) for name, exercise in exercises.items()}
+    return bundle
+
+
+def _cases_only(exercise: CompiledExercise) -> CompiledExercise:
+    return CompiledExercise(exercise.name, exercise.parameters, exercise.signature, exercise.groups, exercise.cases)
 
 
 def checker_zip(course: Course, name: str) -> bytes:
     sources = sorted(path for pattern in _SHIPPED for path in PACKAGE.glob(pattern))
     files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in sources}
-    files[DATA_FILE] = json.dumps(practice_data(course, name), ensure_ascii=False, separators=(",", ":")).encode()
+    files["autograder/engine/locales.json"] = _compact({language: kit_texts(language) for language in kit_languages()})
+    files[BUNDLE_FILE] = _compact(student_bundle(course, name).to_json())
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:
         for path, content in files.items():  # ZipInfo's fixed date makes equal releases equal files
             writer.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
     return archive.getvalue()
+
+
+def _compact(data: Any) -> bytes:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()

@@ -1,6 +1,7 @@
 """The student's version of a lesson, made with nbgrader's own preprocessors."""
 
 import copy
+import json
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +14,10 @@ from nbgrader.nbgraderformat.common import SchemaMismatchError
 from autograder.build.localise import localise
 from autograder.course.folder import Course
 from autograder.course.lesson import Lesson
-from autograder.engine.messages import say
-from autograder.engine.model.released import check_cell_of
+from autograder.engine.model.released import ReleasedNotebook, check_cell_of, grade_id
+from autograder.engine.notebook.normalise import program_of
 from autograder.engine.notebook.source import parse_cell
+from autograder.engine.words import Words
 from autograder.errors import KitError
 
 
@@ -23,30 +25,30 @@ from autograder.errors import KitError
 class Handout:
     released: NotebookNode
     with_hidden_tests: NotebookNode
-    """Stubs as released, but an instructor's plain test cells whole."""
+    """Stubs as released, but an instructor's ordinary test cells whole."""
 
 
 def make_handout(course: Course, name: str, language: str | None = None) -> Handout:
     lesson, language = course.lessons[name], language or course.settings.language
-    graded = course.graded_exercises(name)
+    graded, words = course.graded_exercises(name), course.words(language)
     for cell in lesson.cells:
         # Either would let every student pass a test cell.
         if cell.kind == "code" and re.search(r"^#+ (HASHED )?AUTOTEST ", cell.source, re.MULTILINE):
             raise KitError(f"{lesson.path}: nbgrader's AUTOTEST lines are not supported here. Write them as asserts.")
-        if cell.kind == "code" and cell.grade_id and (slips := parse_cell(cell.source).broken):
+        if cell.kind == "code" and cell.grade_id and (broken := parse_cell(cell.source).broken):
             raise KitError(
-                f"{lesson.path}: the cell `{cell.grade_id}`, line {slips[0].line}: {slips[0].message}. Mend it."
+                f"{lesson.path}: the cell `{cell.grade_id}`, line {broken[0].line}: {broken[0].message}. Mend it."
             )
     try:
         notebook = nbformat.reads(lesson.text, as_version=4)
-        localise(notebook, language)
+        localise(notebook, Words(language, lesson.texts), course.languages)
         notebook.metadata.setdefault("attnkit", {}).update(assignment=name, language=language)
         _set_points(notebook, course.settings.of(name).points, graded)
         for exercise in reversed([exercise for exercise in lesson.answers if exercise not in graded]):
-            _drop(notebook, exercise, _is_still_needed(course, lesson, exercise), language)
+            _drop(notebook, exercise, _is_still_needed(course, lesson, exercise), words)
         stubs = preprocessors.ClearSolutions(
-            code_stub={"python": f"# {say('release.your-code', language)}\nraise NotImplementedError()"},
-            text_stub=say("release.your-answer", language),
+            code_stub={"python": f"# {words.say('release.your-code')}\nraise NotImplementedError()"},
+            text_stub=words.say("release.your-answer"),
         )
         checksums = preprocessors.ComputeChecksums()
         _apply(notebook, preprocessors.LockCells(), stubs, preprocessors.ClearOutput())
@@ -61,9 +63,19 @@ def make_handout(course: Course, name: str, language: str | None = None) -> Hand
     return Handout(notebook, whole)
 
 
-def grade_id(cell: Any) -> str | None:
-    label: str | None = cell["metadata"].get("nbgrader", {}).get("grade_id")
-    return label
+def released_notebook(course: Course, name: str) -> ReleasedNotebook:
+    lesson, handout = course.lessons[name], make_handout(course, name)
+    whole = {label: cell["source"] for cell in handout.with_hidden_tests.cells if (label := grade_id(cell))}
+    released = ReleasedNotebook(
+        name, json.loads(json.dumps(handout.released)), whole, course.graded_exercises(name), [], [], []
+    )
+    released.lesson_texts = [cell.source for cell in lesson.cells if cell.grade_id not in released.answer_cells]
+    released.text_stubs = [course.words(language).say("release.your-answer") for language in course.languages]
+    answers = program_of([cell for cell in lesson.cells if cell.grade_id in released.answer_cells])
+    released.answer_names = sorted(
+        {name for _, item in answers.statements if item.kind != "import" for name in item.binds}
+    )
+    return released
 
 
 def _apply(notebook: NotebookNode, *steps: Any) -> None:
@@ -87,14 +99,14 @@ def _is_still_needed(course: Course, lesson: Lesson, exercise: str) -> bool:
     return False
 
 
-def _drop(notebook: NotebookNode, exercise: str, is_still_needed: bool, language: str) -> None:
+def _drop(notebook: NotebookNode, exercise: str, is_still_needed: bool, words: Words) -> None:
     """Take out the exercise's section. If later ones call it, it stays as practice: the answer is not given away."""
     cells = notebook.cells
     labels = [grade_id(cell) for cell in cells]
     answer, check = labels.index(exercise), labels.index(check_cell_of(exercise))
     if is_still_needed:
         del cells[check].metadata["nbgrader"]
-        cells[check].source = f"# {say('release.ungraded', language, name=exercise)}\n{cells[check].source}"
+        cells[check].source = f"# {words.say('release.ungraded', name=exercise)}\n{cells[check].source}"
         return
     headings = [i for i, cell in enumerate(cells) if cell.cell_type == "markdown" and re.match(r"##? ", cell.source)]
     start = max((index for index in headings if index < answer), default=answer)

@@ -1,15 +1,28 @@
 """Build `assignments/` from `solutions/` and `grading.toml`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import nbformat
 
+from autograder.build.bundles import load_bundle
+from autograder.build.cache import load_compiled
 from autograder.build.checker import checker_zip
 from autograder.build.handout import make_handout
 from autograder.course.folder import Course
+from autograder.course.lesson import Lesson
+from autograder.engine.assess import Assessment
+from autograder.engine.checker import checker_name
+from autograder.engine.execute.executors import new_executor
+from autograder.engine.execute.protocol import Executor
+from autograder.engine.model.bundle import Bundle
+from autograder.engine.words import ENGLISH
 from autograder.errors import KitError
 from autograder.files import write_atomically
-from autograder.student.practice import checker_name
+
+LOST_MISTAKES = (
+    "Warning: students who make these known mistakes will not be told so. Mend each one's edit, or delete it:"
+)
 
 
 def released_files(course: Course, name: str) -> dict[Path, bytes]:
@@ -23,7 +36,7 @@ def released_files(course: Course, name: str) -> dict[Path, bytes]:
             )
     files = {folder / path: content for path, content in data.items()}
     if course.is_repository:
-        languages = {f"{name}.ipynb": "en", f"{name}.ja.ipynb": "ja"}
+        languages = {_filename(name, language): language for language in course.languages}
     else:
         languages = {f"{name}.ipynb": course.settings.language}
         files[folder / checker_name(name)] = checker_zip(course, name)
@@ -36,15 +49,43 @@ def stale_files(files: dict[Path, bytes]) -> dict[Path, bytes]:
     return {path: content for path, content in files.items() if not path.is_file() or path.read_bytes() != content}
 
 
-def release(course: Course, name: str) -> None:
-    for path, content in stale_files(released_files(course, name)).items():
+def _filename(name: str, language: str) -> str:
+    return f"{name}.ipynb" if language == ENGLISH else f"{name}.{language}.ipynb"
+
+
+def release(course: Course, name: str) -> list[str]:
+    """Returns the known mistakes that no longer apply, each with its reason. They cost a diagnosis, never a mark."""
+    files = released_files(course, name)
+    bundle = load_bundle(course, name, hidden=not course.is_repository)
+    with new_executor(bundle.rules.limits, [course.root]) as executor:
+        if failures := failing_references(bundle, course.lessons[name], executor):
+            raise KitError(
+                "\n  ".join([f"{name} was not released. Mend the solution, its oracle or grading.toml:", *failures])
+            )
+    for path, content in stale_files(files).items():
         write_atomically(path, content)
+    return load_compiled(course, name, hidden=False)["problems"]
+
+
+def failing_references(bundle: Bundle, lesson: Lesson, executor: Executor) -> list[str]:
+    bundle = bundle.with_rules(language=ENGLISH, reveal="cause")
+    variants = {"hidden": bundle} if bundle.hidden else {}
+    return [
+        f"{name}: the solution does not pass the {cases} cases. {' '.join(item.message for item in result.findings)}"
+        for cases, variant in (variants | {"practice": replace(bundle, hidden=None)}).items()
+        for name, result in Assessment(variant, lesson.program, executor).all().items()
+        if result.status != "passed"
+    ]
 
 
 def withdraw(course: Course, name: str) -> None:
     """Remove a dropped assignment's generated files, and nothing that someone else put there."""
     folder = course.released / name
-    for filename in (f"{name}.ipynb", f"{name}.ja.ipynb", checker_name(name), *course.lessons[name].data_files()):
+    for filename in (
+        *(_filename(name, language) for language in course.languages),
+        checker_name(name),
+        *course.lessons[name].data_files(),
+    ):
         (folder / filename).unlink(missing_ok=True)
     if folder.is_dir() and not any(folder.iterdir()):
         folder.rmdir()

@@ -10,10 +10,9 @@ import nbformat
 import tomlkit
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from autograder.build.handout import grade_id
 from autograder.course.folder import BUILT_IN, Course
 from autograder.course.lesson import Lesson
-from autograder.engine.model.released import check_cell_of
+from autograder.engine.model.released import check_cell_of, grade_id, new_nbgrader_metadata
 from autograder.engine.notebook.read import decode_text
 from autograder.errors import KitError
 from autograder.files import write_atomically
@@ -24,7 +23,7 @@ _ANSWER = """def {name}(x):
     ### BEGIN SOLUTION
     return x**2
     ### END SOLUTION"""
-_DECLARATION = """from autograder.exercise import Case, Exercise, Group, Mistake, Text
+_DECLARATION = """from autograder.exercise import Case, Exercise, Group, Mistake
 
 
 def oracle(x):  # gets torch tensors
@@ -36,19 +35,15 @@ def cases(draw):
     yield Group.random(Case(draw.normal(3, 3)), Case(draw.normal(batch, rows, columns)))
 
 
-exercise = Exercise(
-    cases,
-    oracle,
-    hints=[Text("Work element by element.", "要素ごとに計算します。")],
-    mistakes=[
-        Mistake(
-            "doubled",
-            {"x**2": "x*2"},  # an edit of the reference answer
-            en=("the values are doubled", "Squaring multiplies a value by itself."),
-            ja=("値を 2 倍しています", "2 乗とは、その値自身を掛けることです。"),
-        ),
-    ],
-)
+# A mistake is an edit of the reference answer. Its words, and the hints, are in ../text/.
+exercise = Exercise(cases, oracle, [Mistake("doubled", {"x**2": "x*2"})])
+"""
+_WORDS = """[{name}]
+hints = [{hint}]
+
+[{name}.mistakes.doubled]
+title = {title}
+explanation = {explanation}
 """
 
 
@@ -81,10 +76,11 @@ def scaffold(course: Course, assignment: str, name: str) -> tuple[Path, Path]:
         i for i, cell in enumerate(notebook.cells) if checks and i >= checks[-1] and cell.source.startswith("## ")
     ]
     position = headings[0] if headings else len(notebook.cells) - (notebook.cells[-1].source == "kit.progress()")
-    notebook.cells[position:position] = _section(name)
+    notebook.cells[position:position] = _section(course, name)
     notebook.nbformat_minor = 5
     write_atomically(lesson.path, (nbformat.writes(nbformat.validator.normalize(notebook)[1]) + "\n").encode())
     write_atomically(lesson.declaration(name), _DECLARATION.encode())
+    _add_words(course, lesson, name)
     _add_points(course.root / "grading.toml", assignment, name)
     return lesson.path, lesson.declaration(name)
 
@@ -100,16 +96,25 @@ def _new_lesson(assignment: str) -> Any:
     )
 
 
-def _section(name: str) -> list[Any]:
-    common = {"schema_version": 3, "task": False}
-    answer = common | {"grade_id": name, "solution": True, "grade": False, "locked": False}
-    check = common | {"grade_id": check_cell_of(name), "solution": False, "grade": True, "locked": True, "points": 0}
+def _section(course: Course, name: str) -> list[Any]:
+    tasks = {language: course.words(language).say("scaffold.task") for language in course.languages}
+    check = new_nbgrader_metadata(check_cell_of(name), grade=True, locked=True, points=0)
     return [
-        new_markdown_cell(f"## {name}\n\nReturn the square of each element of `x`.", metadata={"tags": ["en"]}),
-        new_markdown_cell(f"## {name}\n\n`x` の各要素の 2 乗を返してください。", metadata={"tags": ["ja"]}),
-        new_code_cell(_ANSWER.format(name=name), metadata={"nbgrader": answer}),
-        new_code_cell(f'kit.check("{name}")', metadata={"nbgrader": check}),
+        *(new_markdown_cell(f"## {name}\n\n{task}", metadata={"tags": [language]}) for language, task in tasks.items()),
+        new_code_cell(_ANSWER.format(name=name), metadata=new_nbgrader_metadata(name, solution=True)),
+        new_code_cell(f'kit.check("{name}")', metadata=check),
     ]
+
+
+def _add_words(course: Course, lesson: Lesson, name: str) -> None:
+    """In the course's language alone, which every other falls back to."""
+    words = course.words()
+    path = lesson.folder / "text" / f"{words.language}.toml"
+    parts = {
+        part: tomlkit.string(words.say(f"scaffold.{part}")).as_string() for part in ("hint", "title", "explanation")
+    }
+    above = decode_text(path.read_bytes())[0].rstrip() + "\n\n" if path.exists() else ""
+    write_atomically(path, (above + _WORDS.format(name=name, **parts)).encode())
 
 
 def _add_points(path: Path, assignment: str, name: str) -> None:

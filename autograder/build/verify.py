@@ -3,68 +3,55 @@
 import io
 import json
 import re
-import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
-from autograder.build.cache import load_exam, load_plain
+from autograder.build.bundles import load_bundle
+from autograder.build.cache import load_compiled
 from autograder.build.declarations import Form
+from autograder.build.release import failing_references
+from autograder.build.texts import unused_texts
 from autograder.course.folder import Course
 from autograder.engine.assess import Assessment
-from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.checker import BUNDLE_FILE
+from autograder.engine.execute.executors import new_executor
 from autograder.engine.model.released import ReleasedNotebook
 from autograder.engine.notebook.program import Program
-from autograder.gradebook.grader import Grader
-from autograder.gradebook.submission import Submission
-from autograder.student.practice import DATA_FILE
+from autograder.engine.notebook.source import defined_in
+from autograder.grading.grade import grade
 
 _SOLUTION = re.compile(r"#+ BEGIN SOLUTION(.*?)#+ END SOLUTION", re.DOTALL)
 _TELLING_LENGTH = 24  # shorter lines, such as `return output, weights`, give nothing away
 
 
-def verify_answers(root: Path, name: str, stubs: list[str]) -> tuple[int, list[str]]:
-    """How many forms of mistakes were tried, and what is wrong. `stubs` are the released notebook's code cells."""
-    course = Course(root)
-    lesson, exam = course.lessons[name], load_exam(course, name, hidden=True)
-    exam.rules = replace(exam.rules, points=dict.fromkeys(exam.exercises, 100.0))
-    compiled = load_plain(course, name, hidden=False)
-    problems: list[str] = compiled["problems"]
-    forms = [Form(**form) for form in load_plain(course, name, hidden=True)["forms"]]
-    with Sandbox(exam.rules.limits, [root]) as sandbox:
-        for cases, variant in (("hidden", exam), ("practice", replace(exam, hidden=None))):
-            for exercise, result in Assessment(variant, lesson.program, sandbox).all().items():
-                if result.status != "passed":
-                    reason = " ".join(finding.message for finding in result.findings)
-                    problems.append(f"{exercise}: the solution does not pass the {cases} cases. {reason}")
-        for exercise, result in Assessment(exam, Program(stubs), sandbox).all().items():
+def verify_answers(root: Path, released: ReleasedNotebook) -> tuple[int, list[str]]:
+    """How many forms of mistakes were tried, and what is wrong."""
+    course, name = Course(root), released.assignment
+    lesson, bundle = course.lessons[name], load_bundle(course, name, hidden=True, released=released)
+    bundle = bundle.with_rules(points=dict.fromkeys(bundle.exercises, 100.0), reveal="cause")
+    practice, hidden = (load_compiled(course, name, hidden=kind) for kind in (False, True))
+    problems = practice["problems"] + unused_texts(course, name, practice["phrases"] + hidden["phrases"])
+    stubs = Program([cell["source"] for cell in released.cells if cell["cell_type"] == "code"])
+    with new_executor(bundle.rules.limits, [root]) as executor:
+        problems += failing_references(bundle, lesson, executor)
+        for exercise, result in Assessment(bundle, stubs, executor).all().items():
             if result.status != "not_attempted" or result.score:
                 problems.append(f"{exercise}: the released stub counts as an answer. Check its SOLUTION markers.")
-        for form in forms:
-            answer = lesson.answers[form.exercise]
-            if (source := form.applied_to(answer)) is None:
+        for form in (Form(**stored) for stored in hidden["forms"]):
+            edited = [form.applied_to(item) if form.exercise in defined_in(item) else item for item in lesson.reference]
+            if None in edited:
                 continue  # the compiler has reported it
-            program = Program([source if cell == answer else cell for cell in lesson.program.sources])
-            result = Assessment(exam, program, sandbox).one(form.exercise)
+            result = Assessment(bundle, Program([item or "" for item in edited]), executor).one(form.exercise)
             named = [finding.id for finding in result.findings]
-            if result.score == result.max_score:
+            if result.status == "passed":
                 problems.append(f"{form.id}: the hidden cases do not catch it")
             elif named[:1] != [form.id]:
                 problems.append(f"{form.id}: it is reported as {', '.join(named)}")
-    return len(forms), problems
-
-
-def failing_test_cells(course: Course, template: ReleasedNotebook) -> list[str]:
-    """Hand in the solution itself, to see that it passes the lesson's ordinary nbgrader tests."""
-    if not any(item.kind == "test" for item in template.items):
-        return []
-    with tempfile.TemporaryDirectory() as folder, closing(Grader(course, template)) as grader:
-        shutil.copy(course.lessons[template.assignment].path, folder)
-        result, _ = grader.grade(Submission(Path(folder)))
-    return [f"the solution does not pass {item.findings[0].message}" for item in result.tests.values() if item.findings]
+        if any(item.kind == "test" for item in released.items):
+            tests = grade(bundle, {lesson.path.name: lesson.text.encode()}, executor).tests.values()
+            problems += [f"the solution does not pass {test.findings[0].message}" for test in tests if test.findings]
+    return len(hidden["forms"]), problems
 
 
 def leaks(course: Course, name: str, files: dict[Path, bytes]) -> Iterator[str]:
@@ -89,7 +76,7 @@ def _text_of(path: Path, content: bytes) -> str:
     if path.suffix == ".ipynb":
         return "\n".join("".join(cell["source"]) for cell in json.loads(content)["cells"])
     if path.name.startswith("checker_") and path.suffix == ".zip":
-        return zipfile.ZipFile(io.BytesIO(content)).read(DATA_FILE).decode().replace('\\"', '"')
+        return zipfile.ZipFile(io.BytesIO(content)).read(BUNDLE_FILE).decode().replace('\\"', '"')
     return content.decode(errors="replace")
 
 

@@ -8,10 +8,12 @@ from typing import Any
 import click
 
 from autograder import __version__
+from autograder.engine.words import kit_languages
 from autograder.errors import KitError
+from autograder.log import telling_of_faults
 
 _PATH = click.Path(path_type=Path)
-_LANGUAGE = click.Choice(["en", "ja"])
+_LANGUAGE = click.Choice(kit_languages())
 
 
 class _Failure(click.ClickException):
@@ -27,7 +29,8 @@ class _Commands(click.Group):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")  # a console that cannot show ✓ or Japanese
         try:
-            return super().invoke(ctx)
+            with telling_of_faults(lambda text: click.echo(text, err=True)):
+                return super().invoke(ctx)
         except KitError as error:
             raise _Failure(str(error)) from None
         except BrokenPipeError:

@@ -6,23 +6,25 @@ import click
 
 from autograder.build.cache import compile_missing
 from autograder.build.create import create_course
-from autograder.build.release import release, released_files, stale_files, withdraw
+from autograder.build.handout import released_notebook
+from autograder.build.release import LOST_MISTAKES, release, released_files, stale_files, withdraw
 from autograder.build.scaffold import scaffold
-from autograder.build.verify import failing_test_cells, leaks, verify_answers
+from autograder.build.verify import leaks, verify_answers
 from autograder.course.folder import Course
-from autograder.gradebook.assignment import AssignmentGradebook, make_template
+from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.pool import all_cores, worker_pool
 
 
-def publish(course: Course, names: list[str]) -> None:
+def publish(course: Course, names: list[str]) -> dict[str, list[str]]:
     """Release assignments and enter them in the gradebook. The repository has only its notebooks to rebuild."""
-    if not course.is_repository:
-        compile_missing(course, names, hidden=True)
+    compile_missing(course, names, hidden=not course.is_repository)
+    problems = {}
     for name in names:
-        release(course, name)
+        problems[name] = release(course, name)
         if not course.is_repository:
             with AssignmentGradebook(course, name) as book:
                 book.register()
+    return problems
 
 
 def run_init(folder: Path, language: str) -> None:
@@ -36,11 +38,13 @@ def run_init(folder: Path, language: str) -> None:
 def run_release(assignment: str | None) -> None:
     course = Course.here()
     names = [course.assignment(assignment)] if assignment else course.taught
-    publish(course, names)
+    problems = publish(course, names)
     for name in course.lessons.keys() - course.taught:
         withdraw(course, name)
     for name in names:
         click.echo(f"Released assignments/{name}/")
+        if problems[name]:
+            click.echo("\n    ".join([f"  {LOST_MISTAKES}", *problems[name]]))
         if dropped := [lesson.name for lesson in course.prerequisites(name) if lesson.name not in course.taught]:
             click.echo(f"  It builds on {', '.join(dropped)}, which is dropped: students must bring those functions.")
 
@@ -50,6 +54,7 @@ def run_new(assignment: str, exercise: str) -> None:
     notebook, declaration = (path.relative_to(course.root) for path in scaffold(course, assignment, exercise))
     click.echo(f"Write the lesson and the answer in {notebook},")
     click.echo(f"the cases, oracle and mistakes in {declaration},")
+    click.echo(f"the hints and the mistakes' words in {notebook.parent / 'text'},")
     click.echo(f"and its points in grading.toml. Then: attnkit release {assignment} && attnkit verify {assignment}")
 
 
@@ -59,16 +64,15 @@ def run_verify(assignment: str | None) -> bool:
     compile_missing(course, names, hidden=True)
     is_sound = True
     with worker_pool(min(all_cores(), len(names)) or 1) as pool:
-        templates = {name: make_template(course, name) for name in names}
-        stubs = {name: [c["source"] for c in templates[name].cells if c["cell_type"] == "code"] for name in names}
-        jobs = {name: pool.submit(verify_answers, course.root, name, stubs[name]) for name in names}
+        released = {name: released_notebook(course, name) for name in names}
+        jobs = {name: pool.submit(verify_answers, course.root, released[name]) for name in names}
         for name, job in jobs.items():
             files = released_files(course, name)
             problems = [f"{path.name} is out of date. Run `attnkit release`." for path in stale_files(files)]
             files |= {path: path.read_bytes() for path in (course.released / name).rglob("*") if path.is_file()}
             problems += leaks(course, name, files)
             forms, wrong_answers = job.result()
-            problems += wrong_answers + failing_test_cells(course, templates[name])
+            problems += wrong_answers
             counts = f"{len(course.lessons[name].answers)} exercises, {forms} forms of known mistakes"
             click.echo(f"{'✗' if problems else '✓'} {name}: {counts}")
             for problem in problems:

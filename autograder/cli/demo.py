@@ -8,10 +8,10 @@ import click
 import nbformat
 
 from autograder.build.create import create_course
-from autograder.build.handout import grade_id
 from autograder.cli.courses import publish
 from autograder.cli.grading import graded_class, nearby, show
 from autograder.course.folder import Course
+from autograder.engine.model.released import grade_id
 from autograder.errors import KitError
 from autograder.files import write_atomically
 from autograder.reports.classroom import write_class_report

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from autograder.course.folder import Course
+from autograder.engine.words import Words
 from autograder.errors import KitError
 from autograder.gradebook.submission import submitters
 from autograder.lms.text import counted, printable
@@ -77,7 +78,9 @@ def run_grade(assignment: str, jobs: int | None, student: str | None, force: boo
         lines.append(f"Awaiting a mark in formgrader: {counted(len(unmarked), 'submission')}.")
     if others := sorted(summary.need_a_person.keys() - unmarked):
         lines.append("These need a person:")
-        lines += [f"  {who}: {' '.join(reason.text('en') for reason in summary.need_a_person[who])}" for who in others]
+        lines += [
+            f"  {who}: {' '.join(reason.text(Words()) for reason in summary.need_a_person[who])}" for who in others
+        ]
     show(lines)
 
 

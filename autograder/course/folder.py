@@ -5,9 +5,11 @@ import secrets
 from functools import cached_property
 from pathlib import Path
 
-from autograder.course.lesson import Lesson
+from autograder.course.lesson import Lesson, files_under
 from autograder.course.settings import Settings, load_settings, unknown_name
+from autograder.course.texts import language_files, read_texts
 from autograder.engine.model.rules import Limits, Rules, Tolerance
+from autograder.engine.words import Words, kit_languages
 from autograder.errors import KitError
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -40,7 +42,7 @@ class Course:
 
     @property
     def is_repository(self) -> bool:
-        """The kit's own checkout releases both languages, and no copy of the checker."""
+        """The kit's own checkout releases every language, and no copy of the checker."""
         return (self.root / "autograder" / "exercise.py").is_file()
 
     @cached_property
@@ -52,6 +54,11 @@ class Course:
     @cached_property
     def settings(self) -> Settings:
         settings = load_settings(self.root / "grading.toml", BUILT_IN / "grading.toml")
+        if settings.language not in self.languages:
+            raise KitError(
+                f"grading.toml: `language` is {settings.language!r}, but should be "
+                f"{' or '.join(map(repr, self.languages))}. To add a language, see docs/languages.md."
+            )
         for name, assignment in settings.assignments.items():
             if name not in self.lessons and assignment.drop is not True:
                 raise KitError(
@@ -59,6 +66,36 @@ class Course:
                     "To leave an assignment out, keep its folder in solutions/ and set `drop = true` for it."
                 )
         return settings
+
+    @cached_property
+    def _shared_text_files(self) -> dict[str, list[Path]]:
+        return language_files(self.solutions, "shared.LANGUAGE.toml")
+
+    @cached_property
+    def shared_texts(self) -> dict[str, dict[str, str]]:
+        return read_texts(self._shared_text_files)
+
+    @cached_property
+    def locales(self) -> dict[str, dict[str, str]]:
+        """The course's own versions of the engine's messages."""
+        return read_texts(language_files(self.root, "locales/LANGUAGE/*.toml"))
+
+    @cached_property
+    def languages(self) -> list[str]:
+        own = [language for lesson in self.lessons.values() for language in lesson.text_files]
+        return sorted({*kit_languages(), *self.locales, *self._shared_text_files, *own})
+
+    def words(self, language: str | None = None) -> Words:
+        """The engine's messages, in the course's language unless another is given."""
+        return Words(language or self.settings.language, self.locales)
+
+    def shared_files(self) -> list[Path]:
+        """What any declaration may import or read: all in `solutions/` that belongs to no assignment, but words."""
+        words = [path for paths in self._shared_text_files.values() for path in paths]
+        entries = [entry for entry in sorted(self.solutions.glob("[!.]*")) if entry.name != "__pycache__"]
+        folders = [entry for entry in entries if entry.is_dir() and not any(entry.glob("*.ipynb"))]
+        files = [entry for entry in entries if entry.is_file() and entry not in words]
+        return files + [path for folder in folders for path in files_under(folder)]
 
     @property
     def taught(self) -> list[str]:
@@ -113,11 +150,11 @@ class Course:
             raise KitError(f"grading.toml: add a line such as `{unpriced[0]} = 3` under [assignments.{name}.points].")
         return graded
 
-    def rules(self, name: str, language: str | None = None) -> Rules:
+    def rules(self, name: str) -> Rules:
         settings = self.settings
         limits = settings.limits.model_dump(exclude={"require_confinement"})
         return Rules(
-            language or settings.language,
+            settings.language,
             settings.feedback.reveal,
             Tolerance(**settings.tolerance.model_dump()),
             Limits(**limits),

@@ -1,17 +1,21 @@
 """One assignment's source: the notebook in `solutions/` and the declarations beside it."""
 
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from autograder.course.texts import LANGUAGE_CODE, language_files, read_texts
 from autograder.engine.model.released import check_cell_of
 from autograder.engine.notebook.normalise import program_of
 from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import Cell, Unreadable, decode_text, read_notebook
+from autograder.engine.words import Words
 from autograder.errors import KitError
 
 DECLARATIONS = "exercises"
+_TAGGED_COMMENT = re.compile(rf"^[ \t]*# {LANGUAGE_CODE.pattern}:.*\n", re.MULTILINE)
 
 
 @dataclass
@@ -31,7 +35,7 @@ class Lesson:
         try:
             return read_notebook(self.path).cells
         except Unreadable as error:
-            raise KitError(f"{self.path}: {error.reason.text('en').partition('. ')[0]}.") from None
+            raise KitError(f"{self.path}: {error.reason.text(Words()).partition('. ')[0]}.") from None
 
     @cached_property
     def text(self) -> str:
@@ -67,13 +71,36 @@ class Lesson:
     def declaration(self, exercise: str) -> Path:
         return self.folder / DECLARATIONS / f"{exercise}.py"
 
+    @cached_property
+    def reference(self) -> list[str]:
+        """The statements that the reference answers need, without the comments that are only there for a reader."""
+        return [_TAGGED_COMMENT.sub("", item.source) for _, item in self.program.slice(self.answers).statements]
+
+    @cached_property
+    def text_files(self) -> dict[str, list[Path]]:
+        return language_files(self.folder, "text/LANGUAGE.toml")
+
+    @cached_property
+    def texts(self) -> dict[str, dict[str, str]]:
+        return read_texts(self.text_files)
+
+    def source_files(self) -> list[Path]:
+        """All in its folder but notebooks and words."""
+        words = [path for paths in self.text_files.values() for path in paths]
+        return [path for path in files_under(self.folder) if path not in words]
+
     def data_files(self) -> dict[str, bytes]:
-        """Whatever else the folder holds, such as pictures or data, goes to the students with the notebook."""
-        paths = [path.relative_to(self.folder) for path in sorted(self.folder.rglob("*")) if path.is_file()]
-        return {
-            path.as_posix(): (self.folder / path).read_bytes()
-            for path in paths
-            if path.suffix != ".ipynb"
-            and path.parts[0] != DECLARATIONS
-            and not any(part.startswith((".", "__")) for part in path.parts)
-        }
+        """Whatever is not a declaration, such as pictures or data, goes to the students with the notebook."""
+        paths = [path.relative_to(self.folder) for path in self.source_files()]
+        return {path.as_posix(): (self.folder / path).read_bytes() for path in paths if path.parts[0] != DECLARATIONS}
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Without notebooks, hidden files and Python's caches."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and path.suffix != ".ipynb"
+        and not any(part.startswith((".", "__pycache__", "__MACOSX")) for part in path.relative_to(folder).parts)
+    ]

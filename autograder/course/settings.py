@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from autograder.engine.notebook.read import decode_text
-from autograder.errors import KitError
+from autograder.errors import KitError, require_format
 
 YEARS = range(1970, 9999)
 """Nearer to the calendar's ends, a change of time zone overflows."""
@@ -89,7 +89,8 @@ class Assignment(_Table):
 
 
 class Settings(_Table):
-    language: Literal["en", "ja"]
+    format: int
+    language: str
     feedback: FeedbackTable
     tolerance: ToleranceTable
     limits: LimitsTable
@@ -102,7 +103,9 @@ class Settings(_Table):
 
 def load_settings(path: Path, defaults: Path) -> Settings:
     merged = {key: value for key, value in _read(defaults).items() if key != "assignments"}
-    for key, value in _read(path).items():
+    own = _read(path)
+    require_format(own.get("format"), merged["format"], f"The course ({path.name})")
+    for key, value in own.items():
         is_table = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if is_table else value
     try:

@@ -1,32 +1,29 @@
-"""Put clues into the course's language, and cut them to what the course reveals."""
+"""Cut clues to what the course reveals, and put them into its language."""
 
 from collections.abc import Sequence
 
 from autograder.engine.diagnose.evidence import Clue
-from autograder.engine.messages import Message, join_sentences
+from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.result import Finding
-from autograder.engine.model.rules import Rules
+from autograder.engine.words import Message
 
 
 def to_findings(
-    name: str, clues: list[Clue], cell: int | None, sources: Sequence[str], rules: Rules, hints: list[dict[str, str]]
+    bundle: Bundle, name: str, clues: list[Clue], cell: int | None = None, sources: Sequence[str] = ()
 ) -> list[Finding]:
+    """`cell` is the one among `sources` that is shown with the findings."""
     findings = []
     for clue in clues:
         line, elsewhere = _line(clue, cell, sources)
         message, details = clue.message, list(clue.details)
-        if rules.reveal == "hint" and clue.is_secret:
-            message, details = Message("hint.line" if line else "hint.plain", {"hint": hints[0] if hints else ""}), []
-        elif rules.reveal == "fix" and clue.fix:
+        if bundle.rules.reveal == "hint" and clue.is_secret:
+            message, details = Message("hint.line" if line else "hint.plain", {"hint": Message(f"hints.{name}.1")}), []
+        elif bundle.rules.reveal == "fix" and clue.fix:
             details.append(clue.fix)
-        title, body = message.parts(rules.language)[:2]
-        explanation = join_sentences([body, *(d.text(rules.language) for d in details + elsewhere)], rules.language)
-        headline = Message(
-            "label.finding-at" if line else "label.finding", {"name": name, "line": line, "title": title}
-        )
-        text = join_sentences([headline.text(rules.language), explanation], rules.language)
-        id = clue.id if clue.message.words else f"{name}.{clue.id}"
-        findings.append(Finding(clue.kind, id, line, text, title, explanation))
+        id = clue.id if clue.message.key.startswith("mistake.") else f"{name}.{clue.id}"
+        wording = [part.to_json() for part in (message, *details, *elsewhere)]
+        findings.append(Finding(clue.kind, id, line, wording=wording))
+        findings[-1].put_into(bundle.words, name)
     return findings
 
 

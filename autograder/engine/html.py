@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from html import escape
 from typing import Any
 
-from autograder.engine.messages import say
 from autograder.engine.model.result import Finding, Picture
+from autograder.engine.words import Words
 
 STATUS_MARKS = {"passed": "✓", "failed": "✗", "not_attempted": "○"}
 
@@ -50,26 +50,26 @@ def finding_html(finding: Finding) -> str:
 
 def code_html(escaped_lines: Sequence[str], marked: Collection[int | None]) -> str:
     lines = (
-        f'<span class="ak-line{" ak-marked" * (number in marked)}" data-n="{number}">{line}\n</span>'
+        f'<span class="ak-line{" ak-marked" if number in marked else ""}" data-n="{number}">{line}\n</span>'
         for number, line in enumerate(escaped_lines, 1)
     )
     return f'<pre class="ak-code">{"".join(lines)}</pre>'
 
 
-def picture_html(picture: Picture, language: str) -> str:
-    caption = prose(say("label.picture", language, part=picture.part, call=picture.call))
-    tables = "".join(_table(table, say(f"label.{table['title']}", language), language) for table in picture.tables)
+def picture_html(picture: Picture, words: Words) -> str:
+    caption = prose(words.say("label.picture", part=picture.part, call=picture.call))
+    tables = "".join(_table(table, words.say(f"label.{table['title']}"), words) for table in picture.tables)
     html = f'<p class="ak-quiet">{caption}</p><div class="ak-tables">{tables}</div>'
-    if inputs := "".join(_table(table, table["title"], language) for table in picture.inputs):
-        summary = say("label.inputs", language)
+    if inputs := "".join(_table(table, table["title"], words) for table in picture.inputs):
+        summary = words.say("label.inputs")
         html += f'<details><summary>{summary}</summary><div class="ak-tables">{inputs}</div></details>'
     return html
 
 
-def _table(table: dict[str, Any], title: str, language: str) -> str:
+def _table(table: dict[str, Any], title: str, words: Words) -> str:
     rows = ["".join(_cell(*cell) for cell in row) for row in table["rows"]]
     for index, total in enumerate(table.get("sums", [])):
-        rows[index] += f'<th scope="row">{say("label.row-sum", language)} {escape(total)}</th>'
+        rows[index] += f'<th scope="row">{words.say("label.row-sum")} {escape(total)}</th>'
     extent = escape(f"{table['shape']} {table['index']}")
     caption = f'<strong>{escape(title)}</strong> <span class="ak-quiet">{extent}</span>'
     return f'<div><div>{caption}</div><table class="ak-heat">{"".join(f"<tr>{row}</tr>" for row in rows)}</table></div>'
@@ -78,5 +78,5 @@ def _table(table: dict[str, Any], title: str, language: str) -> str:
 def _cell(text: str, shade: float, is_wrong: bool) -> str:
     """Blue above zero and orange below, which most colour-blind readers can tell apart."""
     colour = f"hsl({210 if shade >= 0 else 28},80%,{96 - 30 * abs(shade):.0f}%)"
-    marked = ' class="ak-wrong"' * is_wrong
-    return f'<td{marked} style="background:{colour}">{"✗ " * is_wrong}{escape(text)}</td>'
+    marked = ' class="ak-wrong"' if is_wrong else ""
+    return f'<td{marked} style="background:{colour}">{"✗ " if is_wrong else ""}{escape(text)}</td>'

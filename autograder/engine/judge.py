@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograder.engine.execute.outcome import Outcome
+from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.model.values import decode
@@ -25,43 +26,43 @@ class Part:
     path: Path
     expected: Any
     got: Any
-    fault: str | None
-    """`structure`, `shape`, `values`, `not-boolean`, or None."""
+    fault: Fault | None
+    is_text: bool = False
+    """Both were strings, and are held as arrays of code points."""
 
 
 @dataclass
 class Verdict:
-    fault: str | None
-    """The worst fault of a part, or `error`, `property`, `memory`."""
+    fault: Fault | None
     parts: list[Part] = field(default_factory=list)
 
     @property
     def has_right_values(self) -> bool:
-        return self.fault in (None, "not-boolean")
+        return self.fault in (None, Fault.NOT_BOOLEAN)
 
     @property
     def credit(self) -> float:
-        return 1.0 if self.fault is None else NOT_BOOLEAN_CREDIT if self.fault == "not-boolean" else 0.0
+        return 1.0 if self.fault is None else NOT_BOOLEAN_CREDIT if self.fault == Fault.NOT_BOOLEAN else 0.0
 
 
 def judge(case: CompiledCase, outcomes: Sequence[Outcome], tolerance: Tolerance) -> Verdict:
     if any(outcome.error for outcome in outcomes):
-        return Verdict("error")
+        return Verdict(Fault.ERROR)
     rule = case.rule
     parts = list(_align((), case.expected, outcomes[0].value))
-    if rule["kind"] != "equal":
-        others = [part for outcome in outcomes[1:] for part in _align((), decode(rule["other"]), outcome.value)]
-        holds = not any(part.fault for part in parts + others) and _holds(rule, parts, others, tolerance)
-        return Verdict(None if holds else "property")
-    for part in parts:
-        part.fault = part.fault or _compare(part.expected, part.got, rule, tolerance)
-    faults = {part.fault for part in parts}
+    faults: set[Fault | None] = set()
     if "max_bytes" in rule and outcomes[0].peak_bytes > rule["max_bytes"]:
-        faults.add("memory")
-    worst = next(
-        (fault for fault in ("structure", "shape", "values", "memory", "not-boolean") if fault in faults), None
-    )
-    return Verdict(worst, parts)
+        faults.add(Fault.MEMORY)
+    if rule["kind"] == "equal":
+        for part in parts:
+            part.fault = part.fault or _compare(part.expected, part.got, rule, tolerance)
+            faults.add(part.fault)
+    else:
+        others = [part for outcome in outcomes[1:] for part in _align((), decode(rule["other"]), outcome.value)]
+        if any(part.fault for part in parts + others) or not _holds(rule, parts, others, tolerance):
+            faults.add(Fault.PROPERTY)
+        parts = []
+    return Verdict(next((fault for fault in Fault if fault in faults), None), parts)
 
 
 def _align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
@@ -73,24 +74,30 @@ def _align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
             for key in expected:
                 yield from _align((*path, key), expected[key], got[key])
         else:
-            yield Part(path, expected, got, "structure")
+            yield Part(path, expected, got, Fault.STRUCTURE)
     elif isinstance(expected, (list, tuple)):
         stacked = isinstance(got, np.ndarray) and all(_is_shaped(item, got.shape[1:]) for item in expected) and got.ndim
         if (stacked or isinstance(got, (list, tuple))) and len(got) == len(expected):
             for index, item in enumerate(expected):
                 yield from _align((*path, index), item, got[index])
         else:
-            yield Part(path, expected, got, "structure")
+            yield Part(path, expected, got, Fault.STRUCTURE)
+    elif isinstance(expected, str):
+        if isinstance(got, str):
+            wanted, given = (np.array([*map(ord, text)], dtype=int) for text in (expected, got))
+            yield Part(path, wanted, given, None if len(got) == len(expected) else Fault.SHAPE, is_text=True)
+        else:
+            yield Part(path, expected, got, Fault.STRUCTURE)
     else:
         wanted, array = np.asarray(expected), _as_array(got)
         if array is None or (isinstance(got, tuple) and array.shape != wanted.shape):
-            yield Part(path, wanted, got, "structure")
+            yield Part(path, wanted, got, Fault.STRUCTURE)
         else:
-            yield Part(path, wanted, array, None if array.shape == wanted.shape else "shape")
+            yield Part(path, wanted, array, None if array.shape == wanted.shape else Fault.SHAPE)
 
 
 def _is_shaped(item: Any, shape: tuple[int, ...]) -> bool:
-    return item is None or (not isinstance(item, (dict, list, tuple)) and np.shape(item) == shape)
+    return item is None or (not isinstance(item, (dict, list, tuple, str)) and np.shape(item) == shape)
 
 
 def _as_array(value: Any) -> np.ndarray | None:
@@ -118,10 +125,10 @@ def differs(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], toleran
         return np.asarray(~((got == expected) | (np.abs(got - expected) <= allowed)))
 
 
-def _compare(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], tolerance: Tolerance) -> str | None:
+def _compare(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], tolerance: Tolerance) -> Fault | None:
     if differs(expected, got, rule, tolerance).any():
-        return "values"
-    return "not-boolean" if expected.dtype.kind == "b" and got.dtype.kind != "b" else None
+        return Fault.VALUES
+    return Fault.NOT_BOOLEAN if expected.dtype.kind == "b" and got.dtype.kind != "b" else None
 
 
 def _holds(rule: dict[str, Any], parts: list[Part], others: list[Part], tolerance: Tolerance) -> bool:

@@ -1,15 +1,13 @@
 """One assignment in nbgrader's gradebook, read and written in bulk: its own API commits once for every cell."""
 
-import json
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from nbgrader import api
 from sqlalchemy import exc, insert, select, update
 
-from autograder.build.handout import make_handout
+from autograder.build.handout import released_notebook
 from autograder.course.folder import Course
-from autograder.engine.model.released import ReleasedNotebook, marking
 from autograder.engine.model.result import Result
 from autograder.gradebook.database import (
     course_directory,
@@ -25,19 +23,9 @@ from autograder.gradebook.submission import Submission, submitters
 _CHUNK = 500
 
 
-def make_template(course: Course, name: str) -> ReleasedNotebook:
-    handout = make_handout(course, name)
-    whole = {
-        marks["grade_id"]: cell["source"]
-        for cell in handout.with_hidden_tests.cells
-        if "grade_id" in (marks := marking(cell))
-    }
-    return ReleasedNotebook(name, json.loads(json.dumps(handout.released)), whole, course.graded_exercises(name))
-
-
 class AssignmentGradebook:
     def __init__(self, course: Course, name: str, directory: Any = None) -> None:
-        self.course, self.template = course, make_template(course, name)
+        self.course, self.template = course, released_notebook(course, name)
         directory = directory or course_directory(course)
         require_usual_folders(directory)
         self._gradebook = open_gradebook(directory)

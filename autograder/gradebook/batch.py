@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from autograder.build.cache import compile_missing
 from autograder.course.folder import Course
-from autograder.engine.messages import Message
+from autograder.engine.words import Message
 from autograder.errors import KitError
 from autograder.files import write_atomically
 from autograder.gradebook import worker
@@ -94,7 +94,7 @@ def grade_in_turn(
 
 def write_report(course: Course, standing: StudentGrade) -> Path:
     assignment = standing.template.assignment
-    path, page = report_path(course, assignment, standing.student), student_report(standing).encode()
+    path, page = report_path(course, assignment, standing.student), student_report(course, standing).encode()
     graded = Submission(course.autograded / standing.student / assignment)
     worker.copy_side_files(graded, path.parent, _FOR_THE_EXCHANGE)
     if not path.is_file() or path.read_bytes() != page:

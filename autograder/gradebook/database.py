@@ -17,7 +17,7 @@ from traitlets.config import Config
 from traitlets.config.loader import ConfigFileNotFound, PyFileConfigLoader
 
 from autograder.course.folder import Course
-from autograder.engine.model.released import ReleasedNotebook, marking
+from autograder.engine.model.released import ReleasedNotebook, nbgrader_metadata
 from autograder.errors import KitError
 from autograder.gradebook.late import in_zone
 
@@ -107,7 +107,7 @@ def register(gradebook: Any, course: Course, template: ReleasedNotebook) -> Any:
 
 def _rows(template: ReleasedNotebook) -> Iterator[tuple[Any, str, dict[str, Any]]]:
     for cell in template.cells:
-        marks, cell_type = marking(cell), cell["cell_type"]
+        marks, cell_type = nbgrader_metadata(cell), cell["cell_type"]
         if not (label := marks.get("grade_id")):
             continue
         is_locked = not marks.get("solution") and bool(marks.get("grade") or marks.get("locked"))

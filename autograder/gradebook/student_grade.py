@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from autograder.course.folder import Course
-from autograder.engine.messages import Message
 from autograder.engine.model.released import Item, ReleasedNotebook, check_cell_of
 from autograder.engine.model.result import Result
 from autograder.engine.notebook.read import clean_source, decode_text
+from autograder.engine.words import Message
 from autograder.gradebook.late import Lateness, lateness, read_timestamp
 from autograder.gradebook.submission import Submission
 from autograder.lms.grades import GradeRow, Status

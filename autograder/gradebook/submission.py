@@ -4,23 +4,19 @@ import contextlib
 import hashlib
 import json
 import os
-import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from autograder.engine.messages import Message
-from autograder.engine.model.released import ReleasedNotebook, marking
-from autograder.engine.notebook.normalise import mentioned, normalise, program_of
 from autograder.engine.notebook.read import (
     MAX_FILE_MB,
-    Notebook,
     Unreadable,
-    clean_source,
     is_notebook_name,
-    read_notebook,
+    read_bytes,
 )
+from autograder.errors import require_format
 
 MAX_FILES = 5000
 MAX_NOTEBOOKS = 30
@@ -36,8 +32,25 @@ def submitters(submitted: Path, assignment: str) -> list[str]:
 
 
 @dataclass
-class Submission:
+class Submission(Mapping[str, bytes]):
+    """Its notebooks, by path. Each is read only when it is asked for."""
+
     folder: Path
+
+    @property
+    def student(self) -> str:
+        return self.folder.parent.name
+
+    def __iter__(self) -> Iterator[str]:
+        if self.notebooks is None:
+            raise Unreadable("too-many-files", limit=MAX_FILES, notebooks=MAX_NOTEBOOKS)
+        return (path.relative_to(self.folder).as_posix() for path in self.notebooks)
+
+    def __len__(self) -> int:
+        return len(self.notebooks or ())
+
+    def __getitem__(self, name: str) -> bytes:
+        return read_bytes(self.folder / name)
 
     @cached_property
     def notebooks(self) -> list[Path] | None:
@@ -73,53 +86,6 @@ class Submission:
         """What `attnkit collect` knew of it."""
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(record := json.loads(self.side_file("submission.json") or b"{}"), dict):
+                require_format(record.get("format"), 1, str(self.folder / "submission.json"))
                 return record
         return {}
-
-    def read(self, template: ReleasedNotebook) -> Notebook:
-        """Of several notebooks, the one with the most answers; then the one with the right name; then the last copy."""
-        if self.notebooks is None:
-            raise Unreadable("too-many-files", limit=MAX_FILES, notebooks=MAX_NOTEBOOKS)
-        expected = f"{template.assignment}.ipynb"
-        readable: dict[Path, Notebook] = {}
-        failures: dict[Path, Unreadable] = {}
-        for path in sorted(self.notebooks, key=lambda path: path.name != expected):
-            try:
-                notebook = read_notebook(path)
-            except Unreadable as failure:
-                failures[path] = failure
-            else:
-                if _belongs(notebook, template):
-                    readable[path] = notebook
-        if not readable:
-            raise next(iter(failures.values()), Unreadable("other-assignment" if self.notebooks else "no-notebook"))
-
-        def answers(path: Path) -> int:
-            program = program_of(normalise(readable[path], template.exercises)[0])
-            return sum(bool(program.definition(name)) for name in template.exercises)
-
-        def rank(path: Path) -> tuple[Any, ...]:
-            return answers(path), path.name == expected, [int(n[:20]) for n in re.findall(r"\d+", path.name)]
-
-        best = max(readable, key=rank) if len(readable) > 1 else next(iter(readable))
-        if failures and template.exercises and not answers(best):  # their work is in the file that cannot be read
-            raise next(iter(failures.values()))
-        notebook = readable[best]
-        if len(readable) > 1:
-            notebook.notes.append(Message("note.several", {"count": len(readable), "name": self._name(best)}))
-        elif self._name(best) != expected:
-            notebook.notes.append(Message("note.renamed", {"name": self._name(best)}))
-        notebook.notes += [Message("note.skipped-file", {"name": self._name(path)}) for path in failures]
-        return notebook
-
-    def _name(self, path: Path) -> str:
-        return clean_source(path.relative_to(self.folder).as_posix())
-
-
-def _belongs(notebook: Notebook, template: ReleasedNotebook) -> bool:
-    answer_cells = {marks["grade_id"] for marks in map(marking, template.cells) if marks.get("solution")}
-    if notebook.assignment not in (None, template.assignment):
-        # Another assignment's notebook may hold a pasted answer or two of this one.
-        labels = {cell.grade_id for cell in notebook.cells}
-        return bool(labels & answer_cells) or 2 * len(mentioned(notebook, template.exercises)) > len(template.exercises)
-    return bool(mentioned(notebook, answer_cells)) or not template.exercises

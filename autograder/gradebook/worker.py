@@ -11,6 +11,7 @@ from autograder.engine.model.result import Result
 from autograder.files import write_atomically
 from autograder.gradebook.grader import RESULT_FILE, Grader, stored_result
 from autograder.gradebook.submission import SIDE_FILES, Submission
+from autograder.grading.graded_notebook import graded_notebook
 
 _grader: Grader
 
@@ -39,16 +40,25 @@ def grade_with(grader: Grader, student: str, force: bool, announce: Callable[[st
     earlier_scores = {name: item.score for name, item in before.scored.items()} if before else {}
     if before and not force and grader.is_current(before, submission):
         copy_side_files(submission, path.parent)
+        if before.words_hash != grader.words_hash:
+            before.put_into(grader.bundle.words)
+            before.words_hash = grader.words_hash
+            _store(grader, submission, before)
         return Graded(before, False, earlier_scores)
     if announce:
         announce(student)
         submission = grader.submission(student)  # an instructor's hook may have changed it
-    result, notebook = grader.grade(submission)
+    result = grader.grade(submission)
     copy_side_files(submission, path.parent)
-    # A name that is not valid Unicode becomes a JSON escape. The result is last: it says that the rest is whole.
-    write_atomically(path, notebook.encode(errors="backslashreplace"))
-    write_atomically(path.with_name(RESULT_FILE), result.to_json().encode(errors="backslashreplace"))
+    _store(grader, submission, result)
     return Graded(result, True, earlier_scores)
+
+
+def _store(grader: Grader, submission: Submission, result: Result) -> None:
+    path = grader.notebook_path(result.student)
+    # A name that is not valid Unicode becomes a JSON escape. The result is last: it says that the rest is whole.
+    write_atomically(path, graded_notebook(grader.bundle, submission, result).encode(errors="backslashreplace"))
+    write_atomically(path.with_name(RESULT_FILE), result.to_json().encode(errors="backslashreplace"))
 
 
 def copy_side_files(submission: Submission, folder: Path, names: Iterable[str] = SIDE_FILES) -> None:

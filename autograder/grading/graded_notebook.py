@@ -5,27 +5,33 @@ import re
 import textwrap
 from typing import Any
 
-from autograder.engine.messages import say
-from autograder.engine.model.released import ReleasedNotebook
+from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.result import ExerciseResult, Result
-from autograder.grading.restore import PlacedCell
+from autograder.engine.notebook.normalise import normalise
+from autograder.engine.words import Words
+from autograder.grading.restore import restore
+from autograder.grading.submission import Files, read_submission
 
 _MAX_TEXT = 50_000
 
 
-def graded_notebook(template: ReleasedNotebook, slots: list[PlacedCell], result: Result) -> str:
-    scored = {item.cell: result.scored[item.name] for item in template.items if item.name in result.scored}
-    heading = [say("report.unreadable", result.language)] * (result.status == "unreadable")
+def graded_notebook(bundle: Bundle, files: Files, result: Result) -> str:
+    released, words = bundle.notebook, bundle.words
+    assert released
+    own = normalise(read_submission(files, released), bundle.exercises)[0] if result.status == "graded" else []
+    placed = restore(released, own, result)[0]
+    scored = {item.cell: result.scored[item.name] for item in released.items if item.name in result.scored}
+    heading = [words.say("report.unreadable")] if result.status == "unreadable" else []
     cells = [_cell("markdown", "\n".join(heading + result.notes))] if result.notes else []
-    for slot in slots:
-        cell = dict(slot.original)
-        if slot.is_answer and slot.is_answered:
-            cell["source"] = slot.source if cell["cell_type"] == "code" else _inert(slot.source)
-        if slot.label in scored:
-            cell["outputs"] = _outputs(scored[slot.label], result.language)
-        cells += [cell, *(_cell(added.kind, added.source) for added in slot.added)]
+    for place in placed:
+        cell = dict(place.original)
+        if place.is_answer and place.is_answered:
+            cell["source"] = place.source if cell["cell_type"] == "code" else _inert(place.source)
+        if place.label in scored:
+            cell["outputs"] = _outputs(scored[place.label], words)
+        cells += [cell, *(_cell(added.kind, added.source) for added in place.added)]
     cells = [cell | {"id": f"cell-{index}"} for index, cell in enumerate(cells)]
-    notebook = {"cells": cells, "metadata": template.notebook["metadata"], "nbformat": 4, "nbformat_minor": 5}
+    notebook = {"cells": cells, "metadata": released.notebook["metadata"], "nbformat": 4, "nbformat_minor": 5}
     return json.dumps(notebook, ensure_ascii=False) + "\n"
 
 
@@ -52,10 +58,10 @@ def _inert(text: str) -> str:
     return f'<pre style="white-space:pre-wrap;font-family:inherit">{escaped}</pre>'
 
 
-def _outputs(exercise: ExerciseResult, language: str) -> list[dict[str, Any]]:
+def _outputs(exercise: ExerciseResult, words: Words) -> list[dict[str, Any]]:
     """A reason on stdout and then a number: nbgrader's own way to give partial credit."""
-    lines = [say(f"label.{exercise.status}", language), *(finding.message for finding in exercise.findings)]
-    width = 55 if language == "ja" else 110  # formgrader does not wrap
+    lines = [words.say(f"label.{exercise.status}"), *(finding.message for finding in exercise.findings)]
+    width = int(words.say("language.line_width"))  # formgrader does not wrap
     return [
         {
             "output_type": "stream",

@@ -11,14 +11,16 @@ from typing import Any
 from nbconvert.exporters import Exporter, HTMLExporter, NotebookExporter
 from nbgrader.converters.base import NbGraderException
 
-from autograder.build.release import release
+from autograder.build.release import LOST_MISTAKES, release
 from autograder.course.folder import Course
+from autograder.engine.words import Words
 from autograder.errors import KitError
 from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.gradebook.batch import grade_in_turn, write_report
 from autograder.gradebook.grader import confinement_warning
 from autograder.gradebook.submission import submitters
 from autograder.lms.text import printable
+from autograder.log import telling_of_faults
 
 
 class _KitExporter(Exporter):
@@ -28,8 +30,9 @@ class _KitExporter(Exporter):
         self.directory = self.converter.coursedir
         self.course = Course(Path(self.directory.root))
         try:
-            for name in self._take_over():
-                self.convert(name)
+            with telling_of_faults(self.warn):
+                for name in self._take_over():
+                    self.convert(name)
         except (KitError, OSError) as error:
             self.converter.log.error("%s", error)
             raise NbGraderException(str(error)) from None
@@ -69,7 +72,9 @@ class AssignmentExporter(_KitExporter, NotebookExporter):
 
     def convert(self, name: str) -> None:
         self.before(self.course.solutions, name, ".")
-        release(self.course, name)
+        if problems := release(self.course, name):
+            for line in (LOST_MISTAKES, *problems):
+                self.warn(line)
         if not self.converter.no_database:
             with AssignmentGradebook(self.course, name, self.directory) as book:
                 book.register()
@@ -100,7 +105,7 @@ class AutogradeExporter(_KitExporter, NotebookExporter):
         for move in summary.moves():
             self.warn(f"Grade moved: {move}")
         for student, reasons in summary.need_a_person.items():
-            self.warn(f"Needs a person: {student}: {' '.join(reason.text('en') for reason in reasons)}")
+            self.warn(f"Needs a person: {student}: {' '.join(reason.text(Words()) for reason in reasons)}")
 
     def _begin(self, name: str, student: str) -> None:
         self.converter.log.info("Autograding %s", printable(str(self.course.submitted / student / name)))

@@ -77,7 +77,7 @@ def write_class_report(
     bins = Counter(min(_BINS - 1, max(0, int(_BINS * score / (template.max_score or 1)))) for score in scores)
     page = render(
         "classroom.html",
-        course.settings.language,
+        course.words(),
         template=template,
         is_anonymous=is_anonymous,
         shows_titles=course.settings.feedback.reveal != "hint",

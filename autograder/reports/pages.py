@@ -12,7 +12,7 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Number, String
 
 from autograder.engine import html
-from autograder.engine.messages import say
+from autograder.engine.words import Words
 
 _LEXER = PythonLexer(stripnl=False)
 _TOKEN_CLASSES = ((Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"))
@@ -52,7 +52,7 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.filters |= {
     "prose": lambda text: Markup(html.prose(text)),
     "finding": lambda finding: Markup(html.finding_html(finding)),
-    "picture": lambda picture, language: Markup(html.picture_html(picture, language)),
+    "picture": lambda picture, words: Markup(html.picture_html(picture, words)),
     "code": _code,
     "points": lambda number: "–" if number is None else f"{round(number, 2):g}",
     "moment": lambda moment: moment.strftime("%Y-%m-%d %H:%M %Z"),
@@ -60,8 +60,6 @@ _ENVIRONMENT.filters |= {
 _ENVIRONMENT.globals |= {"shared_style": Markup(html.STYLE), "marks": html.STATUS_MARKS}
 
 
-def render(name: str, language: str, **values: Any) -> str:
-    page = _ENVIRONMENT.get_template(name).render(
-        language=language, say=lambda key, **facts: say(key, language, **facts), **values
-    )
+def render(name: str, words: Words, **values: Any) -> str:
+    page = _ENVIRONMENT.get_template(name).render(words=words, say=words.say, **values)
     return page.encode(errors="replace").decode()  # a file name may not be valid Unicode

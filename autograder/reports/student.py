@@ -27,7 +27,7 @@ def report_path(course: Course, assignment: str, student: str) -> Path:
     return course.feedback / student / assignment / f"{assignment}.html"
 
 
-def student_report(standing: StudentGrade) -> str:
+def student_report(course: Course, standing: StudentGrade) -> str:
     result, comments = standing.result, dict(standing.entry.comments)
     assert result
     sections = [
@@ -48,7 +48,7 @@ def student_report(standing: StudentGrade) -> str:
     unsolved = [section for section in ordered if section.outcome and section.outcome.status != "passed"]
     return render(
         "student.html",
-        result.language,
+        course.words(result.language),
         standing=standing,
         result=result,
         sections=sections,

@@ -5,39 +5,28 @@ import json
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from autograder.engine.assess import Assessment, given_for
+from autograder.engine.assess import Assessment
 from autograder.engine.diagnose.evidence import symptom
-from autograder.engine.execute.sandbox import Sandbox
+from autograder.engine.execute.executors import new_executor
 from autograder.engine.findings import to_findings
 from autograder.engine.html import prose
-from autograder.engine.messages import say
+from autograder.engine.model.enums import Status
 from autograder.engine.model.result import ExerciseResult
 from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import clean_source
+from autograder.engine.stand_ins import stand_ins_for
 from autograder.errors import KitError
 from autograder.student import views
+from autograder.student.bundles import practice_bundle
 from autograder.student.earlier import find_notebook, load_functions
-from autograder.student.practice import load_practice
 
 T = TypeVar("T")
 
-_JAPANESE_FONTS = (
-    "Hiragino Sans",
-    "Yu Gothic",
-    "Meiryo",
-    "MS Gothic",
-    "Noto Sans CJK JP",
-    "Noto Sans JP",
-    "IPAexGothic",
-    "IPAGothic",
-    "TakaoGothic",
-)
 _BAR_WIDTH = 30
 
 
@@ -45,7 +34,7 @@ def start(assignment: str, namespace: dict[str, Any], language: str | None = Non
     """Prepare the checks, and put the student's answers from earlier assignments into `namespace`."""
     previous = namespace.get("kit")
     if isinstance(previous, Kit):
-        previous._sandbox.close()
+        previous._executor.close()
     try:
         return Kit(assignment, namespace, language)
     except KitError as error:
@@ -66,28 +55,28 @@ def _show(rich: str, plain: str) -> None:
 class Kit:
     def __init__(self, assignment: str, namespace: dict[str, Any], language: str | None) -> None:
         self._assignment, self._folder = assignment, Path.cwd()
-        practice = load_practice(assignment, self._folder, language)
-        self._exam, self._language = practice.exam, practice.exam.rules.language
+        self._bundle = practice_bundle(assignment, self._folder, language)
+        self._words = self._bundle.words
         # It is the student's own code, and a hosted notebook's kernel may refuse what confinement asks of it.
-        self._sandbox = Sandbox(self._exam.rules.limits, confined=False)
+        self._executor = new_executor(self._bundle.rules.limits, confined=False)
         self._verdicts: dict[str, bool] = {}
         self._earlier: dict[str, Program] = {}
-        for name, exercises in practice.earlier.items():
+        for name, exercises in self._bundle.prerequisites.items():
             self._pick_up(name, exercises)
-        namespace.update(load_functions(given_for(frozenset(self._earlier), self._exam.earlier, self._earlier)))
+        namespace.update(load_functions(stand_ins_for(frozenset(self._earlier), self._bundle.earlier, self._earlier)))
         if int(np.__version__.partition(".")[0]) < 2:
             self._tell("check.old-numpy", version=np.__version__)
-        self._has_font = self._language == "ja" and _use_japanese_font()
+        self._has_font = _use_font(self._words.say("language.fonts"))
 
     def check(self, name: str) -> None:
         """Run an exercise on the practice cases, and say what to fix."""
-        if name not in self._exam.exercises:
-            return self._tell("check.unknown", name=name, names=self._exam.exercises)
+        if name not in self._bundle.exercises:
+            return self._tell("check.unknown", name=name, names=self._bundle.exercises)
         result = self._result(name, self._program())
-        hints = [hint[self._language] for hint in self._exam.practice[name].hints]
-        text = views.result_text(name, result, self._language)
-        _show(views.result_html(name, result, hints, self._language), text)
-        if result.status != "passed" and os.environ.get("NBGRADER_VALIDATING") and name in self._exam.rules.points:
+        hints = self._words.numbered(f"hints.{name}")
+        text = views.result_text(name, result, self._words)
+        _show(views.result_html(name, result, hints, self._words), text)
+        if result.status != "passed" and os.environ.get("NBGRADER_VALIDATING") and name in self._bundle.rules.points:
             raise AssertionError(text)  # the only kind of failure that `nbgrader validate` sees
         return None
 
@@ -100,22 +89,15 @@ class Kit:
 
     def progress(self) -> None:
         program = self._program()
-        statuses = {
-            name: "passed"
-            if self._passes(name, program)
-            else "failed"
-            if _is_attempted(name, program)
-            else "not_attempted"
-            for name in self._exam.rules.points
-        }
-        _show(*views.progress(statuses, self._language))
+        statuses = {name: self._status(name, program) for name in self._bundle.rules.points}
+        _show(*views.progress(statuses, self._words))
 
-    def text(self, english: str, japanese: str) -> str:
-        return japanese if self._language == "ja" else english
+    def text(self, english: str, japanese: str | None = None) -> str:
+        return self._words.of_notebook(english, japanese)
 
-    def label(self, english: str, japanese: str) -> str:
-        """Words in a picture. Without a Japanese font, English is better than empty boxes."""
-        return japanese if self._has_font else english
+    def label(self, english: str, japanese: str | None = None) -> str:
+        """Words in a picture. Without a font for them, English is better than empty boxes."""
+        return self.text(english, japanese) if self._has_font else english
 
     def bar(self, steps: Sequence[T]) -> Iterator[T]:
         """Go through `steps` with a progress bar."""
@@ -128,7 +110,7 @@ class Kit:
         print()
 
     def _tell(self, key: str, **facts: Any) -> None:
-        text = say(key, self._language, **facts)
+        text = self._words.say(key, **facts)
         _show(views.box(f"<p>{prose(text)}</p>"), text)
 
     def _pick_up(self, assignment: str, exercises: list[str]) -> None:
@@ -136,11 +118,11 @@ class Kit:
         self._earlier |= {name: program for name in exercises if program and program.definition(name)}
         if changed := [name for name in exercises if name in self._earlier and self._has_other_parameters(name)]:
             self._tell("check.earlier-changed", assignment=assignment, names=changed)
-        used = {other for name in self._exam.exercises for other in self._exam.practice[name].calls}
+        used = {other for name in self._bundle.exercises for other in self._bundle.practice[name].calls}
         if missing := [name for name in exercises if name in used and name not in self._earlier]:
             self._tell("check.earlier-missing", assignment=assignment, names=missing)
         elif any(name in self._earlier for name in exercises):
-            print(say("check.earlier-loaded", self._language, assignment=assignment))
+            print(self._words.say("check.earlier-loaded", assignment=assignment))
 
     def _has_other_parameters(self, name: str) -> bool:
         definition = self._earlier[name].definition(name)
@@ -148,31 +130,27 @@ class Kit:
         if not isinstance(function, ast.FunctionDef):
             return False
         own = [argument.arg for argument in function.args.args + function.args.kwonlyargs]
-        return own != self._exam.practice[name].parameters
+        return own != self._bundle.practice[name].parameters
 
     def _program(self) -> Program:
         """What the kernel has run so far. Checks run it apart, as grading does, so a runaway cannot hang the kernel."""
         if shell := _shell():
             return Program([clean_source(cell) for cell in shell.history_manager.input_hist_raw], is_history=True)
-        return find_notebook(self._assignment, self._exam.exercises, self._folder) or Program([])
+        return find_notebook(self._assignment, self._bundle.exercises, self._folder) or Program([])
 
     def _assessment(self, name: str, program: Program) -> Assessment:
         earlier = {other: source for other, source in self._earlier.items() if not program.definition(other)}
-        return Assessment(replace(self._exam, stand_ins=earlier), earlier.get(name, program), self._sandbox)
+        return Assessment(self._bundle, earlier.get(name, program), self._executor, earlier)
 
     def _passes(self, name: str, program: Program) -> bool:
-        if name not in self._exam.practice:
+        if name not in self._bundle.practice:
             return False
         assessment = self._assessment(name, program)
         if assessment.program.syntax_error_in([name]):
             return False
-        runner = assessment.runner(name)
-        key = json.dumps(
-            [
-                name,
-                *([item.source for _, item in code.statements] for code in (runner.code, *dict(runner.given).values())),
-            ]
-        )
+        code = assessment.code(name)
+        slices = [code.slice, *dict(code.stand_ins).values()]
+        key = json.dumps([name, *([item.source for _, item in own.statements] for own in slices)])
         if key not in self._verdicts:
             self._verdicts[key] = assessment.passes(name)
         return self._verdicts[key]
@@ -180,24 +158,28 @@ class Kit:
     def _result(self, name: str, program: Program) -> ExerciseResult:
         """A student has no stand-ins, so a fault in an earlier answer must not be blamed on this one."""
         assessment = self._assessment(name, program)
-        called = assessment.runner(name).code.names
-        waiting = [other for other in self._exam.before(name) if other in called and not self._passes(other, program)]
+        called = assessment.code(name).slice.names
+        waiting = [other for other in self._bundle.before(name) if other in called and not self._passes(other, program)]
         if not waiting or self._passes(name, program):
             return assessment.one(name)
-        findings = to_findings(name, [symptom("slip.waits", names=waiting)], None, [], self._exam.rules, [])
-        return ExerciseResult("failed", 0.0, 0.0, findings)
+        findings = to_findings(self._bundle, name, [symptom("slip.waits", names=waiting)])
+        return ExerciseResult(Status.FAILED, 0.0, 0.0, findings)
+
+    def _status(self, name: str, program: Program) -> Status:
+        if self._passes(name, program):
+            return Status.PASSED
+        return Status.FAILED if program.is_attempted(name) else Status.NOT_ATTEMPTED
 
 
-def _is_attempted(name: str, program: Program) -> bool:
-    return bool(program.definition(name) or program.syntax_error_in([name]))
-
-
-def _use_japanese_font() -> bool:
+def _use_font(choices: str) -> bool:
+    """Whether matplotlib can draw the language now."""
+    if not choices:
+        return True
     import matplotlib
     from matplotlib import font_manager
 
     installed = {font.name for font in font_manager.fontManager.ttflist}
-    fonts = [name for name in _JAPANESE_FONTS if name in installed]
+    fonts = [name for name in choices.split(", ") if name in installed]
     if fonts:
         matplotlib.rcParams["font.family"] = ["DejaVu Sans", fonts[0]]
     return bool(fonts)

@@ -1,7 +1,6 @@
 """Run edited versions of an answer on the practice cases, and count the work that it takes."""
 
 import ast
-import signal
 import sys
 from dataclasses import dataclass
 from types import FrameType
@@ -10,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from autograder.engine.diagnose.edits.tree import Code, Knowledge, keys_in
-from autograder.engine.execute.outcome import Outcome
-from autograder.engine.execute.session import Session, cell_of, compile_cell
+from autograder.engine.execute import protocol
+from autograder.engine.execute.loader import cell_of
+from autograder.engine.execute.outcome import Outcome, Place
+from autograder.engine.execute.session import Endless, Session
 from autograder.engine.judge import Verdict, judge
+from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.model.values import arguments
@@ -24,44 +26,41 @@ _CLOSENESS = {"error": 0, "structure": 1, "shape": 2, "not-finite": 3, "property
 SOLVED = 5
 
 
-class _Endless(BaseException):
-    pass
-
-
-def _interrupt(signal_number: int, frame: FrameType | None) -> None:
-    while frame:  # only inside the code under test, whose caller expects it
-        if cell_of(frame) is not None:
-            raise _Endless
-        frame = frame.f_back
-
-
 @dataclass
 class Unit:
     cell: int
     module: ast.Module
 
 
+@dataclass(frozen=True)
+class SearchRequest:
+    code: protocol.Code
+    pack: CompiledExercise
+    tolerance: Tolerance
+    budget: float
+    deep: bool
+    suspect: Place | None
+    called: list[str]
+    passed: frozenset[str]
+
+
 class Bench:
-    def __init__(self, session: Session) -> None:
-        request = session.request
-        self.session = session
-        self.pack = CompiledExercise.from_plain(request["pack"])
-        self.tolerance = Tolerance(**request["tolerance"])
+    def __init__(self, session: Session, request: SearchRequest) -> None:
+        self.session, self.request = session, request
+        self.pack, self.tolerance = request.pack, request.tolerance
         self.cases = sorted(
             (c for c in self.pack.cases if "max_bytes" not in c.rule), key=lambda c: (not c.at_full_precision, c.size)
         )
-        self.work_left = request["budget"]
+        self.work_left = request.budget
         self.work_per_run = 0
         units = [
-            Unit(cell, ast.parse("\n" * (line - 1) + source))
-            for cell, line, source, kind in session.statements
-            if kind != "import"
+            Unit(cell, ast.parse(item.in_place))
+            for cell, item in request.code.slice.statements
+            if item.kind != "import"
         ]
         units = [unit for unit in units if isinstance(unit.module.body[0], (ast.FunctionDef, ast.Assign))]
-        self.units = [unit for unit in units[::-1] if getattr(unit.module.body[0], "name", "") not in request["passed"]]
+        self.units = [unit for unit in units[::-1] if getattr(unit.module.body[0], "name", "") not in request.passed]
         session.namespace["__builtins__"]["print"] = lambda *args, **kwargs: None
-        if hasattr(signal, "setitimer"):
-            signal.signal(signal.SIGVTALRM, _interrupt)
 
     def charge_for(self, code: Code) -> None:
         self.work_left -= _WORK_PER_ATTEMPT + _WORK_PER_NODE * code.size
@@ -69,16 +68,17 @@ class Bench:
     def run(self, case: CompiledCase) -> tuple[Verdict, tuple[int, int]]:
         """The verdict, and how close the answer came: the kind of fault, then the values right or the line reached."""
         self.work_left -= self.work_per_run
-        if hasattr(signal, "setitimer"):
-            signal.setitimer(signal.ITIMER_VIRTUAL, _ENDLESS_SECONDS + self.work_per_run / 1e5, _ENDLESS_SECONDS)
         try:
-            outcomes = [Outcome(self.session.function(*args, **kwargs)) for args, kwargs in map(arguments, case.calls)]
+            with self.session.at_most(_ENDLESS_SECONDS + self.work_per_run / 1e5):
+                outcomes = [
+                    Outcome(self.session.function(*args, **kwargs)) for args, kwargs in map(arguments, case.calls)
+                ]
             verdict = judge(case, outcomes, self.tolerance)
         except BaseException as error:
-            if isinstance(error, _Endless):
+            if isinstance(error, Endless):
                 self.work_left -= _ENDLESS_SECONDS * 5e5
             inner = error.__traceback__.tb_next if error.__traceback__ else None
-            return Verdict("error"), (0, (inner.tb_lineno or 0) if inner else 0)
+            return Verdict(Fault.ERROR), (0, (inner.tb_lineno or 0) if inner else 0)
         if verdict.has_right_values:
             return verdict, (SOLVED, 0)
         fault, right = str(verdict.fault), 0
@@ -96,7 +96,7 @@ class Bench:
 
     def load(self, unit: Unit) -> bool:
         try:
-            exec(compile_cell(unit.module, unit.cell), self.session.namespace)
+            exec(self.session.loader.compile(unit.module, unit.cell), self.session.namespace)
         except BaseException:
             return False
         return True
@@ -120,4 +120,4 @@ class Bench:
             sys.settrace(None)
         self.work_per_run = lines * _WORK_PER_LINE_RUN // 2
         keys = list(dict.fromkeys(keys_in([case.inputs, case.expected])))
-        return Knowledge(self.session.namespace, values, keys, self.pack.constants, self.session.request["exercises"])
+        return Knowledge(self.session.namespace, values, keys, self.pack.constants, self.request.code.exercises)

@@ -6,10 +6,10 @@ import unicodedata
 
 from autograder.engine.diagnose.evidence import Clue, cause, symptom
 from autograder.engine.execute.outcome import Error
-from autograder.engine.execute.sandbox import Stopped
-from autograder.engine.messages import Message
+from autograder.engine.execute.protocol import Limit, Stopped
 from autograder.engine.model.rules import Limits
 from autograder.engine.notebook.source import BrokenStatement
+from autograder.engine.words import Message
 
 _TORCH_METHODS = "view unsqueeze permute contiguous masked_fill masked_fill_ softmax dim t bmm matmul cat float bool"
 _TORCH_METHODS += " clamp relu sigmoid expand gather clone detach pow sqrt exp tanh log chunk numel"
@@ -115,7 +115,7 @@ def explain_syntax(cell: int, slip: BrokenStatement) -> Clue:
 
 
 def explain_stop(stop: Stopped, limits: Limits) -> Clue:
-    limit = {"time": limits.seconds, "memory": limits.memory_mb, "files": limits.files_mb}.get(
+    limit = {Limit.TIME: limits.seconds, Limit.MEMORY: limits.memory_mb, Limit.FILES: limits.files_mb}.get(
         stop.reason, limits.output_mb
     )
     return symptom(f"stopped.{stop.reason}", stop.place, limit=limit)

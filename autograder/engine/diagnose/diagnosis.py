@@ -12,9 +12,9 @@ from autograder.engine.diagnose.symptoms import describe_symptom, recover_diviso
 from autograder.engine.execute.libraries import COMPUTING
 from autograder.engine.execute.outcome import Place
 from autograder.engine.execute.runner import Runner
-from autograder.engine.messages import Message
 from autograder.engine.model.exercise import KnownMistake
 from autograder.engine.model.rules import Tolerance
+from autograder.engine.words import Message
 
 # These say how a known behaviour came about in this student's code, which the catalogue's words cannot.
 _TELLING = {"discarded", "dropped-argument", "variable", "global", "key", "parentheses", "hard-coded", "size", "caret"}
@@ -55,7 +55,7 @@ def _star_imported(evidence: Evidence) -> str | None:
 
 def _wrong_values(evidence: Evidence, runner: Runner, tolerance: Tolerance) -> list[Clue]:
     trial, pack = evidence.trial, evidence.trial.pack
-    called = sorted(evidence.code.names.union(*(code.names for _, code in runner.given)) & evidence.others)
+    called = sorted(evidence.code.names.union(*(code.names for _, code in runner.code.stand_ins)) & evidence.others)
     match = behaviour.recognise(pack, behaviour.fingerprints(trial), called)
     if all(trial.verdicts[index].fault == "memory" for index in trial.failing):
         return _known(evidence, match, Repair()) if match else slips.too_much_memory(evidence)
@@ -157,7 +157,7 @@ def _known_clue(evidence: Evidence, mistake: KnownMistake, step: Step | None, fa
     usual = evidence.locate(mistake.near)
     # An edit that adds a step can make up for the fault on any later line.
     place = step.place if step and not (usual and step.kind in COMPENSATING) else usual
-    message = Message(mistake.id, facts, mistake.words)
+    message = Message(f"mistake.{mistake.id}", facts)
     is_telling = step and (step.kind in _TELLING or (step.kind == "constant" and len(step.facts["new"]) > 2))
     details = [step.clue().message.headline()] if step and is_telling else []
     fix = step.fix if step and step.place == place else None
@@ -167,5 +167,5 @@ def _known_clue(evidence: Evidence, mistake: KnownMistake, step: Step | None, fa
 def _by_divisor(evidence: Evidence, step: Step | None) -> Clue:
     divisor, numbers = evidence.trial.pack.divisor, recover_divisor(evidence.trial)
     assert divisor and numbers
-    mistake = KnownMistake(f"{evidence.name}.divisor", divisor["words"], divisor["near"], evidence.name)
+    mistake = KnownMistake(f"{evidence.name}.divisor", divisor["near"], evidence.name)
     return _known_clue(evidence, mistake, step, numbers)

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from autograder.engine.execute.outcome import Error, Place
 from autograder.engine.judge import Trial
-from autograder.engine.messages import Message
 from autograder.engine.notebook.program import Program, Slice
+from autograder.engine.words import Message
 
 _ASIDE = re.compile(r"\s*(def |print\(|import |from |assert |[\"'])")
 

@@ -1,14 +1,18 @@
 """Ask the confined child for a repair search, and read what it found."""
 
 import contextlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from autograder.engine.diagnose.bench import SearchRequest
 from autograder.engine.diagnose.evidence import Clue, Evidence
+from autograder.engine.diagnose.search import search
 from autograder.engine.execute.outcome import Place, as_place, as_text
-from autograder.engine.execute.runner import Runner, reading_reply
-from autograder.engine.execute.sandbox import Stopped
-from autograder.engine.messages import Message, is_known
+from autograder.engine.execute.protocol import Host, Stopped
+from autograder.engine.execute.runner import Runner
+from autograder.engine.execute.session import Session
 from autograder.engine.model.rules import Tolerance
+from autograder.engine.words import Message
 
 _FULL_BUDGET = 700_000
 _LINE_ONLY_BUDGET = 120_000
@@ -53,23 +57,23 @@ def find_repair(
 ) -> Repair:
     """With the cause already known, a short search for its line will do. Edits of the `suspect` line come first."""
     pack = evidence.trial.pack
+    pack = replace(pack, mistakes={}, behaviours=[]) if only_the_line else pack
+    budget = _LINE_ONLY_BUDGET if only_the_line else _FULL_BUDGET
     with contextlib.suppress(Stopped):
-        reply = runner.ask(
-            "repair",
-            pack=pack.to_plain(with_behaviours=not only_the_line),
-            tolerance=asdict(tolerance),
-            budget=_LINE_ONLY_BUDGET if only_the_line else _FULL_BUDGET,
-            deep=not only_the_line,
-            suspect=suspect,
-            called=called,
-            passed=sorted(evidence.others),
+        return runner.run(
+            lambda code: FindRepair(code, pack, tolerance, budget, not only_the_line, suspect, called, evidence.others)
         )
-        with reading_reply():
-            steps = [
-                Step(step["kind"], as_place(step["place"]), {key: as_text(step[key]) for key in _FACTS})
-                for step in reply["steps"][:2]
-                if is_known(f"edit.{step['kind']}")
-            ]
-            leaves = [name for name in reply["leaves"][:2] if name in pack.mistakes]
-            return Repair(steps, bool(steps and reply["complete"]), leaves)
     return Repair()
+
+
+class FindRepair(SearchRequest):
+    def perform(self, host: Host) -> dict[str, Any]:
+        return search(Session(self.code, host), self)
+
+    def read(self, reply: dict[str, Any]) -> Repair:
+        steps = [
+            Step(str(step["kind"]), as_place(step["place"]), {key: as_text(step[key]) for key in _FACTS})
+            for step in reply["steps"][:2]
+        ]
+        leaves = [name for name in reply["leaves"][:2] if name in self.pack.mistakes]
+        return Repair(steps, bool(steps and reply["complete"]), leaves)

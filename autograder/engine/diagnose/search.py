@@ -5,14 +5,13 @@ It runs in the confined child. The budget counts estimated work, not time, so a 
 
 import ast
 import itertools
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from autograder.engine.diagnose import behaviour
-from autograder.engine.diagnose.bench import SOLVED, Bench, Unit
+from autograder.engine.diagnose.bench import SOLVED, Bench, SearchRequest, Unit
 from autograder.engine.diagnose.edits import CERTAIN, COMPENSATING, LESS_LIKELY, LIKELY, LUCKY, REMOVING
 from autograder.engine.diagnose.edits.flow import branches
 from autograder.engine.diagnose.edits.tree import Code, Edit, Knowledge, quote
@@ -41,7 +40,7 @@ class _Lead:
 class _Search(Bench):
     def candidates(self, known: Knowledge) -> Iterator[tuple[Unit, Edit]]:
         surveyed = [(unit, Code(unit.module, known)) for unit in self.units]
-        suspect = self.session.request["suspect"]
+        suspect = self.request.suspect
 
         def edits(*generators: Callable[[Code], Iterator[Edit]]) -> Iterator[tuple[Unit, Code, Edit]]:
             return ((unit, code, edit) for generate in generators for unit, code in surveyed for edit in generate(code))
@@ -50,7 +49,7 @@ class _Search(Bench):
 
         def on_the_suspect_line() -> Iterator[tuple[Unit, Code, Edit]]:
             for unit, code, edit in edits(*LIKELY):
-                if suspect and [unit.cell, edit.at.node.lineno] != suspect:
+                if suspect and (unit.cell, edit.at.node.lineno) != suspect:
                     postponed.append((unit, code, edit))
                 else:
                     yield unit, code, edit
@@ -121,11 +120,11 @@ class _Search(Bench):
             id(case): behaviour.fingerprint(case, verdict) for case, verdict in zip(self.cases, after, strict=True)
         }
         fingerprints = [by_case.get(id(case), "error") for case in self.pack.cases]
-        lead.leaves = behaviour.recognise(self.pack, fingerprints, self.session.request["called"])
+        lead.leaves = behaviour.recognise(self.pack, fingerprints, self.request.called)
 
     def solve(self) -> dict[str, Any]:
         leads: list[_Lead] = []
-        deep = self.session.request["deep"]
+        deep = self.request.deep
         if step := self.one_edit(self.work_left * (1 - _SHARE_FOR_SINGLE_EDITS) * deep, leads if deep else None):
             return {"steps": [step], "complete": True, "leaves": []}
         before = self.verdicts()
@@ -160,10 +159,8 @@ class _Search(Bench):
         return {"steps": [], "complete": False, "leaves": []}
 
 
-def search(session: Session) -> dict[str, Any]:
-    if not hasattr(signal, "setitimer") and any("while " in source for _, _, source, _ in session.statements):
-        return {"steps": [], "complete": False, "leaves": []}  # nothing here could stop an edit that loops for ever
-    return _Search(session).solve()
+def search(session: Session, request: SearchRequest) -> dict[str, Any]:
+    return _Search(session, request).solve()
 
 
 def _names(match: behaviour.Match | None) -> list[str]:

@@ -9,8 +9,9 @@ import numpy as np
 from autograder.engine.diagnose.evidence import Clue, Evidence, cause
 from autograder.engine.diagnose.symptoms import outline, part_name
 from autograder.engine.execute.outcome import Error, Place
-from autograder.engine.messages import Message
+from autograder.engine.model.enums import Fault
 from autograder.engine.model.values import leaves
+from autograder.engine.words import Message
 
 _COUNTS_FROM_THE_FRONT = (
     r",.*= *\w+\.shape *$",
@@ -122,7 +123,8 @@ def ignored_argument(evidence: Evidence) -> list[Clue]:
     about_it = [
         pattern
         for mistake in evidence.trial.pack.mistakes.values()
-        if mistake.origin == evidence.name and any(f"`{name}`" in mistake.words["en"][0] for name in unread)
+        if mistake.origin == evidence.name
+        and any(name.replace("_", "-") in mistake.id.partition(".")[2] for name in unread)
         for pattern in mistake.near
     ]
     return [cause("slip.ignored-argument", evidence.locate(about_it), names=unread)] if unread else []
@@ -164,7 +166,7 @@ def _unread_parameters(evidence: Evidence) -> list[str]:
 def one_rank_only(evidence: Evidence) -> list[Clue]:
     """The answer works, or at least runs, exactly when its input has a certain number of axes."""
     trial = evidence.trial
-    by_rank: dict[int, list[str | None]] = {}
+    by_rank: dict[int, list[Fault | None]] = {}
     for case, verdict in zip(trial.pack.cases, trial.verdicts, strict=True):
         first = next((leaf for leaf in leaves(case.inputs) if isinstance(leaf, np.ndarray)), None)
         if first is not None and case.rule["kind"] == "equal":

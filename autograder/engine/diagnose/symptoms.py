@@ -4,9 +4,9 @@ import numpy as np
 
 from autograder.engine.diagnose.evidence import Clue, symptom
 from autograder.engine.judge import Part, Path, Trial
-from autograder.engine.messages import Message
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.values import describe
+from autograder.engine.words import Message
 
 
 def part_name(pack: CompiledExercise, path: Path) -> str:
@@ -45,7 +45,9 @@ def wrong_parts(trial: Trial) -> list[Message]:
 
 def failing_groups(trial: Trial) -> list[Message]:
     groups = [
-        group.title for index, group in enumerate(trial.pack.groups) if any(v.fault for v in trial.in_group(index))
+        Message(group.title)
+        for index, group in enumerate(trial.pack.groups)
+        if any(v.fault for v in trial.in_group(index))
     ]
     return [Message("detail.groups", {"groups": groups})] if groups else []
 
@@ -56,7 +58,7 @@ def describe_symptom(trial: Trial) -> Clue:
     call = call_text(trial.pack, case)
     part = next((part for part in verdict.parts if part.fault in ("shape", "values")), None)
     if part is None:
-        clue = symptom("symptom.property", call=call, group=trial.pack.groups[case.group].title)
+        clue = symptom("symptom.property", call=call, group=Message(trial.pack.groups[case.group].title))
     else:
         key, facts = _pattern(part)
         clue = symptom(f"symptom.{key}", call=call, part=part_name(trial.pack, part.path), **facts)
@@ -65,6 +67,9 @@ def describe_symptom(trial: Trial) -> Clue:
 
 
 def _pattern(part: Part) -> tuple[str, dict[str, object]]:
+    if part.is_text:
+        wanted, given = (repr("".join(map(chr, points[:60]))) for points in (part.expected, part.got))
+        return "text", {"got": given, "wanted": wanted}
     expected, got = part.expected.astype(float), part.got.astype(float)
     if part.fault == "shape":
         return "shape", {"got": str(got.shape), "wanted": str(expected.shape)}

@@ -5,6 +5,7 @@ So importing torch to compare costs nothing, and an answer fails only if its res
 
 import builtins
 import dis
+import functools
 import importlib
 import sys
 from collections.abc import Callable, Iterator
@@ -133,9 +134,11 @@ class _Refuser:
 
 
 def refuse_real_imports() -> None:
-    sys.meta_path.insert(0, _Refuser)
+    if _Refuser not in sys.meta_path:
+        sys.meta_path.insert(0, _Refuser)
 
 
+@functools.cache
 def allow_comparisons() -> None:
     """`np.testing.assert_allclose(mine, torch_result)` inside an answer only compares, so it holds."""
 

@@ -31,14 +31,14 @@ class Error:
     """The stand-in that raised, if one did."""
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Error":
-        operands = [(as_text(text), as_text(shape)) for text, shape in plain["operands"][:6]]
+    def from_json(cls, reply: dict[str, Any]) -> "Error":
+        operands = [(as_text(text), as_text(shape)) for text, shape in reply["operands"][:6]]
         return cls(
-            as_text(plain["type"]),
-            as_text(plain["message"]),
-            as_place(plain["place"]),
+            as_text(reply["type"]),
+            as_text(reply["message"]),
+            as_place(reply["place"]),
             operands,
-            as_text(plain["inside"]),
+            as_text(reply["inside"]),
         )
 
 
@@ -53,12 +53,12 @@ class Outcome:
     peak_bytes: float = 0
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Outcome":
+    def from_json(cls, reply: dict[str, Any]) -> "Outcome":
         return cls(
-            decode(plain.get("value")),
-            Error.from_plain(plain["error"]) if "error" in plain else None,
-            [as_text(name) for name in plain.get("changed", [])[:10]],
-            as_place(plain.get("changed_at")),
-            as_text(plain.get("library", "")),
-            float(plain.get("peak_bytes", 0)),
+            decode(reply.get("value")),
+            Error.from_json(reply["error"]) if "error" in reply else None,
+            [as_text(name) for name in reply.get("changed", [])[:10]],
+            as_place(reply.get("changed_at")),
+            as_text(reply.get("library", "")),
+            float(reply.get("peak_bytes", 0)),
         )

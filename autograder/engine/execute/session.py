@@ -1,89 +1,92 @@
-"""Load a slice of a notebook and call its function. This runs in the confined child."""
-
-import __future__
+"""A notebook's function, loaded: call it, and see what happened. This runs beside the student's code."""
 
 import ast
-import re
+import contextlib
+import math
+import signal
 import sys
+import time
 import tracemalloc
-from collections.abc import Callable, Iterator
-from types import CodeType, FrameType, TracebackType
+from collections.abc import Iterator, Sequence
+from types import FrameType, TracebackType
 from typing import Any
 
 import numpy as np
 
 from autograder.engine.execute import libraries
+from autograder.engine.execute.loader import Loader, cell_of, functions_in, place_of, stand_in_of
 from autograder.engine.execute.outcome import MAX_TEXT, Place
+from autograder.engine.execute.protocol import Code, Host
 from autograder.engine.model.values import TooLarge, arguments, describe, encode, leaves
 
-_CELL = re.compile(r"<cell (\d+)>")
-_GIVEN = "<given "
 _MAX_OPERANDS = 4
 
 
-def compile_cell(code: str | ast.Module, cell: int | str) -> CodeType:
-    # Annotations are never evaluated: `x: torch.Tensor` changes no value.
-    filename = f"<cell {cell}>" if isinstance(cell, int) else f"{_GIVEN}{cell}>"
-    compiled: CodeType = compile(code, filename, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
-    return compiled
+class Endless(BaseException):
+    """Raised inside the student's code when `Session.at_most` runs out."""
 
 
-def cell_of(frame: FrameType) -> int | None:
-    match = _CELL.match(frame.f_code.co_filename)
-    return int(match[1]) if match else None
-
-
-def place_of(frame: FrameType | None) -> Place | None:
-    """The innermost line of the student's code on a live stack."""
-    while frame:
-        if (cell := cell_of(frame)) is not None:
-            return cell, frame.f_lineno or 1
-        frame = frame.f_back
-    return None
+def _interrupt(signal_number: int, frame: FrameType | None) -> None:
+    if place_of(frame):  # only inside the code under test, whose caller expects it
+        raise Endless
 
 
 class Session:
-    def __init__(self, request: dict[str, Any], announce: Callable[[int | None], None]) -> None:
-        self.request = request
-        self.statements: list[list[Any]] = request["statements"]
-        self.load_error: dict[str, Any] | None = None
-        self._announce = announce
-        self._builtins = libraries.notebook_builtins(request["numpy_only"])
-        self.given: dict[str, Any] = {}
-        for name, statements in request["given"]:
-            namespace = self._load(statements, name)
-            if name in namespace:
-                self.given[name] = namespace[name]
-        self.given = {name: function for name, function in self.given.items() if name in request["replaced"]}
-        self.namespace = self._load(self.statements, None)
-        announce(None)
+    def __init__(
+        self,
+        code: Code,
+        host: Host,
+        parameters: Sequence[str] = (),
+        *,
+        explains: bool = False,
+        numpy_only: bool = True,
+        announces: bool = True,
+    ) -> None:
+        self.code, self.host = code, host
+        self._parameters, self._explains = parameters, explains
+        if numpy_only:
+            libraries.refuse_real_imports()
+            if any("assert_" in statement.source for _, statement in code.slice.statements):
+                libraries.allow_comparisons()
+        self.loader = Loader(code.exercises, libraries.notebook_builtins(numpy_only))
+        self._deadline = math.inf
+        self.loader.watchdog = self._watch if host.watchdog else None
+        functions = functions_in(self.loader.load_each(code.stand_ins))
+        self.stand_ins = {name: function for name, function in functions.items() if name in code.replaced}
+        self.namespace = self.loader.load(code.slice, self.stand_ins, announce=host.announce if announces else None)
+        if announces:
+            host.announce(None)
 
-    def _load(self, statements: list[list[Any]], given_as: str | None) -> dict[str, Any]:
-        namespace = {"__name__": "__main__", "__builtins__": self._builtins, "np": np, **self.given}
-        answers: dict[str, Any] = {}
-        for index, (cell, line, source, kind) in enumerate(statements):
-            if kind == "other" and not given_as:
-                self._announce(index)
-            before = dict(namespace) if kind == "import" else {}
-            try:
-                exec(compile_cell("\n" * (line - 1) + source, given_as or cell), namespace)
-            except BaseException as error:
-                if isinstance(error, MemoryError) and kind == "other":
-                    raise  # what it has filled stays full, so start again without it
-                if self.load_error is None or kind == "def":
-                    self.load_error = self.explain(error)
-            namespace.update(_taken_from_functions(before, namespace, statements[:index]))
-            # `mask = mask(3)` or `from scipy.special import softmax` must not cost the answer above it.
-            for name in self.request["exercises"]:
-                if callable(namespace.get(name)) and not isinstance(namespace[name], libraries.Placeholder):
-                    answers[name] = namespace[name]
-            namespace.update(self.given)
-        namespace.update(answers | self.given)
-        return namespace
+    def _watch(self) -> bool:
+        if time.process_time() > self._deadline:
+            raise Endless
+        return bool(self.host.watchdog and self.host.watchdog())
+
+    @contextlib.contextmanager
+    def at_most(self, seconds: float) -> Iterator[None]:
+        """End a call that loops, and go on with the task."""
+        has_timer = not self.host.watchdog
+        self._deadline = time.process_time() + seconds
+        if has_timer:
+            signal.signal(signal.SIGVTALRM, _interrupt)
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
+        try:
+            yield
+        finally:
+            self._deadline = math.inf
+            if has_timer:
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
     @property
     def function(self) -> Any:
-        return self.namespace.get(self.request["name"])
+        return self.namespace.get(self.code.name)
+
+    @property
+    def load_error(self) -> dict[str, Any] | None:
+        """Why there is no function: the last `def` that failed, or else the first statement that did."""
+        errors = self.loader.errors
+        ranked = errors[:1] + [(statement, error) for statement, error in errors if statement.kind == "def"]
+        return self.explain(ranked[-1][1]) if ranked else None
 
     def observe(self, call: dict[str, Any], measure_memory: bool) -> dict[str, Any]:
         args, kwargs = arguments(call)
@@ -96,12 +99,15 @@ class Session:
             if measure_memory:
                 outcome["peak_bytes"] = tracemalloc.get_traced_memory()[1] if tracemalloc.is_tracing() else 2**62
                 tracemalloc.stop()
-            outcome["value"] = encode(value, self.request["limits"]["output_mb"] * 2**20)
+            outcome["value"] = encode(value, self.host.limits.output_mb * 2**20)
             libraries.needed += [leaf._library for leaf in leaves(value) if isinstance(leaf, libraries.Placeholder)]
-        except (TooLarge, MemoryError):
-            raise
         except BaseException as error:
-            tracemalloc.stop()
+            if measure_memory:
+                tracemalloc.stop()
+            if isinstance(error, (TooLarge, MemoryError)) or (
+                self.host.watchdog and isinstance(error, KeyboardInterrupt)
+            ):
+                raise
             outcome["error"] = self.explain(error)
         if libraries.needed:
             outcome["library"] = libraries.needed[0]
@@ -110,7 +116,7 @@ class Session:
         return outcome
 
     def _changed(self, call: dict[str, Any], args: list[Any], kwargs: dict[str, Any]) -> list[str]:
-        pairs = [*zip(self.request["parameters"], args, call["args"], strict=False)]
+        pairs = [*zip(self._parameters, args, call["args"], strict=False)]
         pairs += [(name, kwargs[name], before) for name, before in call["kwargs"].items()]
         return [name for name, now, before in pairs if encode(now) != before]
 
@@ -145,17 +151,16 @@ class Session:
     def explain(self, error: BaseException) -> dict[str, Any]:
         own, inside = None, ""
         for step in _steps(error.__traceback__):
-            filename = step.tb_frame.f_code.co_filename
             if cell_of(step.tb_frame) is not None:
                 own, inside = step, ""
-            elif filename.startswith(_GIVEN) and not inside:
-                inside = filename[len(_GIVEN) : -1]
+            else:
+                inside = inside or stand_in_of(step.tb_frame)
         try:
             message = str(error)[:MAX_TEXT]
         except BaseException:
             message = ""
         name = "MemoryError" if isinstance(error, MemoryError) else type(error).__name__
-        wanted = own is not None and self.request.get("explain") and name != "MemoryError"
+        wanted = own is not None and self._explains and name != "MemoryError"
         return {
             "type": name,
             "message": message,
@@ -168,9 +173,9 @@ class Session:
         """Evaluate the operands of the failing operation again, to show their shapes."""
         frame = step.tb_frame
         trees = [
-            ast.parse("\n" * (line - 1) + source)
-            for cell, line, source, _ in self.statements
-            if cell == cell_of(frame) and line <= step.tb_lineno <= line + source.count("\n")
+            ast.parse(item.in_place)
+            for cell, item in self.code.slice.statements
+            if cell == cell_of(frame) and item.line <= step.tb_lineno <= item.line + item.source.count("\n")
         ]
         found: dict[str, str] = {}
         for node in _operand_nodes(trees, step):
@@ -182,16 +187,6 @@ class Session:
             if not callable(value) and type(value) is not type(np) and text != describe(value):
                 found[text if len(text) <= 60 else text[:57] + "..."] = describe(value)
         return list(found.items())[:_MAX_OPERANDS]
-
-
-def _taken_from_functions(before: dict[str, Any], after: dict[str, Any], above: list[list[Any]]) -> dict[str, Any]:
-    """What an import made to compare, `from torch import exp`, took from the functions above it."""
-    return {
-        name: value
-        for name, value in before.items()
-        if type(after[name]) is libraries.Placeholder
-        and any(kind == "def" and re.search(rf"\b{name}\b", source) for _, _, source, kind in above)
-    }
 
 
 def _steps(step: TracebackType | None) -> Iterator[TracebackType]:

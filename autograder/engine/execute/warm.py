@@ -9,7 +9,6 @@ import importlib
 import json
 import math
 import os
-import random
 import re
 import shutil
 import signal
@@ -19,19 +18,14 @@ import traceback
 from pathlib import Path
 from typing import Any, NoReturn
 
-import numpy as np
-
 from autograder.engine.execute import confine
 from autograder.engine.execute.child import serve
 
-_COMMON_IMPORTS = ("math", "typing", "numpy.typing", "numpy.linalg", "copy", "functools", "time")
+_COMMON_IMPORTS = ("math", "typing", "numpy.typing", "numpy.linalg", "numpy.random", "copy", "functools", "time")
 
 
 def main() -> None:
     settings = json.loads(sys.argv[1])
-    # An answer that draws random numbers gets the same grade every time.
-    random.seed(0)
-    np.random.seed(0)
     for name in _COMMON_IMPORTS:
         importlib.import_module(name)
     limits = settings["limits"]
@@ -79,7 +73,6 @@ def _fork_on_demand(control: socket.socket, confinement: confine.Confinement | N
 def _become_child(descriptor: int, confinement: confine.Confinement | None, limits: dict[str, Any]) -> NoReturn:
     try:
         os.setsid()
-        random.seed(0)  # forking reseeds it
         _give_up_rights(confinement, limits)
         serve(descriptor, descriptor)
     except BaseException:

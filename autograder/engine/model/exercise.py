@@ -1,4 +1,4 @@
-"""An exercise as data: cases, expected values and how known mistakes behave. It holds no code."""
+"""An exercise as data: cases, expected values and how known mistakes behave. It holds no code and no prose."""
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from autograder.engine.model.values import arguments, decode, leaves
+
+MISTAKE_PARTS = ("title", "explanation", "fix")
 
 Fingerprint = Any
 """One case's outcome in a few numbers; see `diagnose.behaviour`."""
@@ -41,7 +43,8 @@ class CompiledCase:
 
 @dataclass
 class CompiledGroup:
-    title: dict[str, str]
+    title: str
+    """The id of its words."""
     weight: float
     is_random: bool
 
@@ -49,7 +52,6 @@ class CompiledGroup:
 @dataclass
 class KnownMistake:
     id: str
-    words: dict[str, list[str]]
     near: list[str]
     origin: str
     """The exercise that declares it. An answer that rewrites an earlier exercise inline can make its mistakes."""
@@ -70,7 +72,6 @@ class CompiledExercise:
     groups: list[CompiledGroup]
     cases: list[CompiledCase]
     returns: list[str] = field(default_factory=list)
-    hints: list[dict[str, str]] = field(default_factory=list)
     mistakes: dict[str, KnownMistake] = field(default_factory=dict)
     behaviours: list[Behaviour] = field(default_factory=list)
     divisor: dict[str, Any] | None = None
@@ -80,20 +81,20 @@ class CompiledExercise:
     calls: list[str] = field(default_factory=list)
     """The earlier exercises that a typical answer builds on, directly or not."""
 
-    def to_plain(self, *, with_behaviours: bool = True) -> dict[str, Any]:
-        plain = _fields(self) | {"groups": [*map(_fields, self.groups)], "cases": [*map(_fields, self.cases)]}
-        plain["mistakes"] = {name: _fields(item) for name, item in self.mistakes.items() if with_behaviours}
-        plain["behaviours"] = [_fields(item) for item in self.behaviours if with_behaviours]
-        return plain
+    def to_json(self, *, with_behaviours: bool = True) -> dict[str, Any]:
+        stored = _fields(self) | {"groups": [*map(_fields, self.groups)], "cases": [*map(_fields, self.cases)]}
+        stored["mistakes"] = {name: _fields(item) for name, item in self.mistakes.items() if with_behaviours}
+        stored["behaviours"] = [_fields(item) for item in self.behaviours if with_behaviours]
+        return stored
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "CompiledExercise":
-        pack = cls(**plain)
-        pack.groups = [CompiledGroup(**group) for group in plain["groups"]]
-        pack.cases = [CompiledCase(**case) for case in plain["cases"]]
-        pack.mistakes = {name: KnownMistake(**mistake) for name, mistake in plain["mistakes"].items()}
-        pack.behaviours = [Behaviour(**behaviour) for behaviour in plain["behaviours"]]
-        return pack
+    def from_json(cls, stored: dict[str, Any]) -> "CompiledExercise":
+        exercise = cls(**stored)
+        exercise.groups = [CompiledGroup(**group) for group in stored["groups"]]
+        exercise.cases = [CompiledCase(**case) for case in stored["cases"]]
+        exercise.mistakes = {name: KnownMistake(**mistake) for name, mistake in stored["mistakes"].items()}
+        exercise.behaviours = [Behaviour(**behaviour) for behaviour in stored["behaviours"]]
+        return exercise
 
 
 def _fields(item: Any) -> dict[str, Any]:

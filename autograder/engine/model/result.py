@@ -4,8 +4,13 @@ import json
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, TypeVar
 
+from autograder.engine.model.enums import Status
+from autograder.engine.words import Message, Words
+from autograder.errors import require_format
+
 FORMAT = 1
 T = TypeVar("T")
+_NEEDS_A_LOOK = ("note.several", "note.skipped-file", "note.written-lost", "note.newer-python")
 
 
 @dataclass
@@ -14,10 +19,19 @@ class Finding:
     """`cause` when the mistake is known on evidence, `symptom` when only its effect is."""
     id: str
     line: int | None
-    message: str
+    message: str = ""
     title: str = ""
     """The part of `message` before the explanation, without exercise and line."""
     explanation: str = ""
+    wording: list[dict[str, Any]] = field(default_factory=list)
+    """The ids and facts that the texts are made from: the finding's own message, then its details."""
+
+    def put_into(self, words: Words, exercise: str) -> None:
+        message, *details = map(Message.from_json, self.wording)
+        self.title = message.text(words)
+        self.explanation = words.join(part.text(words) for part in (message.explanation(), *details))
+        key = "label.finding-at" if self.line else "label.finding"
+        self.message = words.join([words.say(key, name=exercise, line=self.line, title=self.title), self.explanation])
 
 
 @dataclass
@@ -35,11 +49,12 @@ class GroupResult:
     title: str
     passed: int
     total: int
+    title_id: str = ""
 
 
 @dataclass
 class ExerciseResult:
-    status: str
+    status: Status
     score: float
     max_score: float
     findings: list[Finding] = field(default_factory=list)
@@ -69,33 +84,47 @@ class Result:
     """Protections that this machine could not give."""
     submission_hash: str = ""
     settings_hash: str = ""
+    words_hash: str = ""
+    note_wording: list[dict[str, Any]] = field(default_factory=list)
+    """The ids and facts that `notes` are made from."""
 
     @property
     def scored(self) -> dict[str, ExerciseResult]:
         return {**self.exercises, **self.tests}
+
+    def put_into(self, words: Words) -> None:
+        """Write all its texts afresh, which needs no student's code."""
+        self.language, notes = words.language, [Message.from_json(note) for note in self.note_wording]
+        self.notes = list(dict.fromkeys(note.text(words) for note in notes))
+        self.doubts = list(dict.fromkeys(note.text(words) for note in notes if note.key in _NEEDS_A_LOOK))
+        for name, exercise in self.scored.items():
+            for finding in exercise.findings:
+                finding.put_into(words, name)
+            for group in exercise.groups:
+                group.title = words.say(group.title_id)
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, allow_nan=False)
 
     @classmethod
     def from_json(cls, text: str) -> "Result":
-        plain = json.loads(text)
-        if plain["format"] != FORMAT:
-            raise ValueError(f"format {plain['format']} is not format {FORMAT}")
-        result = _build(cls, plain)
-        result.exercises = {name: _exercise(item) for name, item in plain.get("exercises", {}).items()}
-        result.tests = {name: _exercise(item) for name, item in plain.get("tests", {}).items()}
+        stored = json.loads(text)
+        require_format(stored["format"], FORMAT, "result.json")
+        result = _build(cls, stored)
+        result.exercises = {name: _exercise(item) for name, item in stored.get("exercises", {}).items()}
+        result.tests = {name: _exercise(item) for name, item in stored.get("tests", {}).items()}
         return result
 
 
-def _exercise(plain: dict[str, Any]) -> ExerciseResult:
-    exercise = _build(ExerciseResult, plain)
-    exercise.findings = [_build(Finding, finding) for finding in plain.get("findings", [])]
-    exercise.groups = [_build(GroupResult, group) for group in plain.get("groups", [])]
-    exercise.picture = _build(Picture, plain["picture"]) if plain.get("picture") else None
+def _exercise(stored: dict[str, Any]) -> ExerciseResult:
+    exercise = _build(ExerciseResult, stored)
+    exercise.status = Status(exercise.status)
+    exercise.findings = [_build(Finding, finding) for finding in stored.get("findings", [])]
+    exercise.groups = [_build(GroupResult, group) for group in stored.get("groups", [])]
+    exercise.picture = _build(Picture, stored["picture"]) if stored.get("picture") else None
     return exercise
 
 
-def _build(kind: type[T], plain: dict[str, Any]) -> T:
+def _build(kind: type[T], stored: dict[str, Any]) -> T:
     """Unknown fields are skipped, so that adding one needs no new format."""
-    return kind(**{item.name: plain[item.name] for item in fields(kind) if item.name in plain})  # type: ignore[arg-type]
+    return kind(**{item.name: stored[item.name] for item in fields(kind) if item.name in stored})  # type: ignore[arg-type]

@@ -27,5 +27,5 @@ class Rules:
     points: dict[str, float]
 
     @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Rules":
+    def from_json(cls, plain: dict[str, Any]) -> "Rules":
         return cls(**{**plain, "tolerance": Tolerance(**plain["tolerance"]), "limits": Limits(**plain["limits"])})

@@ -1,4 +1,4 @@
-"""Arguments and results as plain JSON data. Nothing that a student's code made is ever unpickled."""
+"""Arguments and results as JSON data. Nothing that a student's code made is ever unpickled."""
 
 import binascii
 import itertools
@@ -40,14 +40,16 @@ def encode(value: Any, max_bytes: float = float("inf")) -> Any:
             return item
         if depth < _MAX_DEPTH:
             if isinstance(item, np.ndarray):
-                return walk(item.tolist(), depth + 1) if item.dtype.kind == "O" else _encode_array(np.asarray(item))
+                return walk(item.tolist(), depth + 1) if item.dtype.kind in "OU" else _encode_array(np.asarray(item))
             if isinstance(item, list):
                 return [walk(part, depth + 1) for part in item]
             if isinstance(item, (tuple, Iterator)):
                 parts = item if isinstance(item, tuple) else itertools.islice(item, _MAX_YIELDED)
                 return {"@": "tuple", "items": [walk(part, depth + 1) for part in parts]}
             if isinstance(item, Mapping):
-                return {"@": "dict", "items": {str(key): walk(part, depth + 1) for key, part in item.items()}}
+                if all(type(key) is str for key in item):
+                    return {"@": "dict", "items": {key: walk(part, depth + 1) for key, part in item.items()}}
+                return {"@": "pairs", "items": [walk(list(pair), depth) for pair in item.items()]}
         return {"@": "other", "type": type(item).__name__[:60]}
 
     return walk(value, 0)
@@ -63,22 +65,24 @@ def _encode_array(array: np.ndarray) -> dict[str, Any]:
     return {"@": dtype, "shape": list(array.shape), "data": data.decode()}
 
 
-def decode(plain: Any) -> Any:
+def decode(encoded: Any) -> Any:
     """The inverse of `encode`, with new writable arrays on every call."""
-    if isinstance(plain, list):
-        return [decode(part) for part in plain]
-    if not isinstance(plain, dict):
-        return plain
-    tag = plain["@"]
+    if isinstance(encoded, list):
+        return [decode(part) for part in encoded]
+    if not isinstance(encoded, dict):
+        return encoded
+    tag = encoded["@"]
     if tag == "tuple":
-        return tuple(decode(part) for part in plain["items"])
+        return tuple(decode(part) for part in encoded["items"])
     if tag == "dict":
-        return {key: decode(part) for key, part in plain["items"].items()}
+        return {key: decode(part) for key, part in encoded["items"].items()}
+    if tag == "pairs":  # JSON has only strings for keys
+        return {decode(key): decode(part) for key, part in encoded["items"]}
     if tag == "other":
-        return Other(str(plain["type"])[:60])
+        return Other(str(encoded["type"])[:60])
     if tag not in ("bool", "int64", "float64"):
         raise ValueError(f"unknown kind of value: {tag!r}")
-    return np.frombuffer(binascii.a2b_base64(plain["data"]), dtype=tag).reshape(plain["shape"]).copy()
+    return np.frombuffer(binascii.a2b_base64(encoded["data"]), dtype=tag).reshape(encoded["shape"]).copy()
 
 
 def arguments(call: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:

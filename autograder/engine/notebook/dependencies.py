@@ -42,7 +42,7 @@ class Dependencies:
                 for name in names:
                     table[name].append(index)
 
-    def behind(self, wanted: Iterable[str], given: Collection[str]) -> tuple[set[int], set[str]]:
+    def behind(self, wanted: Iterable[str], replaced: Collection[str]) -> tuple[set[int], set[str]]:
         chosen: set[int] = set()
         names: set[str] = set()
         followed: set[int] = set()
@@ -50,13 +50,13 @@ class Dependencies:
         while statements or waiting:
             if waiting:
                 name = waiting.pop()
-                if name not in names and name not in given:
+                if name not in names and name not in replaced:
                     statements += self._binding[name] + self._definitions[name][-1:] + self._changes(name, followed)
                 names.add(name)
             elif (index := statements.pop()) not in chosen:
                 chosen.add(index)
                 waiting += needs_of(self._statements[index])
-                statements += self._older_definitions(index, given)
+                statements += self._older_definitions(index, replaced)
         return chosen, names
 
     def _changes(self, name: str, followed: set[int]) -> list[int]:
@@ -81,14 +81,14 @@ class Dependencies:
                 found.append(index)
         return found
 
-    def _older_definitions(self, position: int, given: Collection[str]) -> list[int]:
+    def _older_definitions(self, position: int, replaced: Collection[str]) -> list[int]:
         """A `def` that a later one replaces still counts where a statement in between uses it: `old = softmax`."""
         found = []
         names = set(self._statements[position].reads_at_once)
         waiting = list(names)
         while waiting:
             name = waiting.pop()
-            count = 0 if name in given else bisect.bisect_left(self._definitions[name], position)
+            count = 0 if name in replaced else bisect.bisect_left(self._definitions[name], position)
             if count:
                 found.append(self._definitions[name][count - 1])
                 new = self._statements[found[-1]].reads - names

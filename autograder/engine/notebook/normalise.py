@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
-from autograder.engine.messages import Message
 from autograder.engine.notebook.program import Program, continues, join
 from autograder.engine.notebook.read import Cell, Notebook
 from autograder.engine.notebook.source import defined_in, parse_cell
+from autograder.engine.words import Message
 
 _MAX_JOINS = 100
 
@@ -72,7 +72,7 @@ def _observations(cells: list[Cell], exercises: Collection[str]) -> list[Message
         notes.append(Message("note.magics"))
     if any(code.broken for _, code in parsed):
         notes.append(Message("note.syntax"))
-    if any("f-string" in slip.message for _, code in parsed for slip in code.broken):
+    if any("f-string" in error.message for _, code in parsed for error in code.broken):
         notes.append(Message("note.newer-python"))
     return notes
 

@@ -8,7 +8,6 @@ import ast
 import difflib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from autograder.engine.notebook.dependencies import Dependencies, is_lambda
 from autograder.engine.notebook.source import BrokenStatement, parse_cell
@@ -24,9 +23,6 @@ class Slice:
     names: frozenset[str]
     """Every global name that the statements need."""
 
-    def to_plain(self) -> list[list[Any]]:
-        return [[cell, item.line, item.source, item.kind] for cell, item in self.statements]
-
 
 class Program:
     def __init__(self, sources: Sequence[str], *, is_history: bool = False) -> None:
@@ -41,7 +37,7 @@ class Program:
             everything = [p for p in everything if p[1].kind != "stub" or not p[1].binds <= answered]
         lasting = {name for index, item in everything if not self.cells[index].is_apart for name in item.binds}
         self.statements = [p for p in everything if not self.cells[p[0]].is_apart or p[1].binds - lasting]
-        self._functions = {name: item for _, item in self.statements if item.kind == "def" for name in item.binds}
+        self.functions = {name: item for _, item in self.statements if item.kind == "def" for name in item.binds}
         self._dependencies = Dependencies([item for _, item in self.statements])
 
     def definition(self, name: str) -> Placed | None:
@@ -50,28 +46,31 @@ class Program:
         definitions = [placed for placed in binding if placed[1].kind == "def"]
         return (definitions or binding or [None])[-1]  # type: ignore[list-item]
 
+    def is_attempted(self, name: str) -> bool:
+        return bool(self.definition(name) or self.syntax_error_in([name]))
+
     def similar_function(self, name: str, taken: Collection[str]) -> Placed | None:
-        close = difflib.get_close_matches(name, [other for other in self._functions if other not in taken], 1, 0.75)
+        close = difflib.get_close_matches(name, [other for other in self.functions if other not in taken], 1, 0.75)
         return self.definition(close[0]) if close else None
 
     def syntax_error_in(self, names: Collection[str]) -> tuple[int, BrokenStatement] | None:
         """The last syntax error that cost the notebook its only definition of one of `names`."""
         for index, cell in reversed(list(enumerate(self.cells))):
-            for slip in cell.broken:
-                if any(name in names and self._is_lost(name, index) for name in slip.defines):
-                    return index, slip
+            for error in cell.broken:
+                if any(name in names and self._is_lost(name, index) for name in error.defines):
+                    return index, error
         return None
 
     def _is_lost(self, name: str, broken_cell: int) -> bool:
         if self._is_history:
             return all(index < broken_cell for index, item in self.statements if name in item.binds)
-        return name not in self._functions and not any(
+        return name not in self.functions and not any(
             name in item.binds and is_lambda(item) for _, item in self.statements
         )
 
-    def slice(self, wanted: Iterable[str], given: Collection[str] = ()) -> Slice:
-        """The statements behind `wanted`. The notebook's own versions of the `given` names are left out."""
-        chosen, names = self._dependencies.behind(wanted, given)
+    def slice(self, wanted: Iterable[str], replaced: Collection[str] = ()) -> Slice:
+        """The statements behind `wanted`. The notebook's own versions of the `replaced` names are left out."""
+        chosen, names = self._dependencies.behind(wanted, replaced)
         return Slice(tuple(self.statements[index] for index in sorted(chosen)), frozenset(names))
 
 
@@ -85,7 +84,7 @@ def continues(before: str, after: str) -> bool:
     if not first.statements or first.statements[-1].kind not in ("def", "stub"):
         return False
     # The middle of three pieces may end on a line such as `if causal:`.
-    is_open = after.rstrip().endswith(":") and all("expected an indented" in slip.message for slip in joined.broken)
+    is_open = after.rstrip().endswith(":") and all("expected an indented" in error.message for error in joined.broken)
     return (
         (is_open or not joined.broken)
         and not _always_returns(getattr(ast.parse(first.statements[-1].source).body[0], "body", []))

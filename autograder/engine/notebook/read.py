@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autograder.engine.messages import Message
+from autograder.engine.model.released import grade_id
+from autograder.engine.words import Message
 
 MAX_FILE_MB = 100
 MAX_CELLS = 5000
@@ -52,11 +53,15 @@ def is_notebook_name(name: str) -> bool:
 
 
 def read_notebook(path: Path) -> Notebook:
+    return parse_notebook(read_bytes(path))
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             if path.stat().st_size > MAX_FILE_MB * 2**20:
                 raise Unreadable("too-large", limit=MAX_FILE_MB)
-            return parse_notebook(file.read())
+            return file.read()
     except OSError as error:
         raise Unreadable("cannot-open", reason=error.strerror) from error
 
@@ -141,7 +146,7 @@ def _cell(plain: dict[str, Any]) -> Cell:
     return Cell(
         "markdown" if kind == "heading" else kind if kind in ("markdown", "raw") else "code",
         clean_source(source if isinstance(source, str) else ""),
-        _text(_field(plain, "metadata", "nbgrader", "grade_id")),
+        _text(grade_id(plain)),
         _text(plain.get("id")) or _text(_field(plain, "metadata", "id")),  # Colab keeps the id in the metadata
     )
 

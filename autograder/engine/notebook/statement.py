@@ -31,6 +31,11 @@ class Statement:
     """Names whose data it gives another name: `row = table[0]`, `for row in table`."""
     binds_anything: bool = False
 
+    @property
+    def in_place(self) -> str:
+        """The source, with the line numbers that it has in its cell."""
+        return "\n" * (self.line - 1) + self.source
+
 
 def import_statements(node: ast.Import | ast.ImportFrom) -> list[Statement]:
     """One statement for each name, so that `import torch, math` does not lose `math`."""

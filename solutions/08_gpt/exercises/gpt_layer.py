@@ -6,7 +6,7 @@ import torch
 import torch_gpt
 from gpt_layer_mistakes import NORM1, NORM2, OTHER_EPS, PRE_NORM_LAYER, default_eps
 
-from autograder.exercise import Case, Draw, Exercise, Group, Mistake, Text
+from autograder.exercise import Case, Draw, Exercise, Group, Mistake
 
 
 def oracle(x: torch.Tensor, params: torch_gpt.Params, n_heads: int) -> tuple[torch.Tensor, torch.Tensor]:
@@ -24,7 +24,7 @@ def cases(draw: Draw) -> Iterator[Group]:
         case(4, 4, 4, n_heads=4, d_ff=4),
         case(batch, length, d, n_heads=heads),
         case(2, 3, 5, 8, n_heads=2),
-        title=Text("Batch axes", "バッチの軸"),
+        title="batch-axes",
     )
     yield Group(
         gpt_inputs.EPS_TITLE,
@@ -46,20 +46,6 @@ exercise = Exercise(
     cases,
     oracle,
     returns=("output", "weights"),
-    hints=[
-        Text(
-            "The same three steps happen twice: normalise, run the sublayer, add.",
-            "「正規化する、サブレイヤーに通す、足す」の 3 手順を 2 回繰り返します。",
-        ),
-        Text(
-            "The sum needs the value from before the norm, so do not overwrite it.",
-            "足し算には正規化前の値が必要です。上書きしないようにしましょう。",
-        ),
-        Text(
-            "`gpt_attention` returns a pair: add its first item and keep the second to return. Both calls of `layer_norm` need `eps`.",
-            "`gpt_attention` は 2 つの値を返します。1 つ目を足し、2 つ目は戻り値用に取っておきます。`layer_norm` には 2 回とも `eps` を渡します。",
-        ),
-    ],
     mistakes=[
         *PRE_NORM_LAYER,
         default_eps(NORM1, NORM2),
@@ -68,16 +54,6 @@ exercise = Exercise(
             "attention-of-assignment-2",
             [{ATTENTION: WITHOUT_BIASES.format(mask=mask)} for mask in ("causal_mask(x.shape[-2])", "None")],
             near=[r"multi_head_attention", r"attention"],
-            en=(
-                "the attention ignores its biases, as `multi_head_attention` does",
-                "Assignment 2's function accepts the same dict, but reads only its four matrices.",
-                "Call `gpt_attention`, which adds the biases and the causal mask.",
-            ),
-            ja=(
-                "`multi_head_attention` と同じく、Attention がバイアスを無視しています",
-                "課題 2 の関数は同じ辞書を受け取れますが、読むのは 4 つの行列だけです。",
-                "バイアスと因果マスクを含む `gpt_attention` を呼んでください。",
-            ),
         ),
     ],
 )

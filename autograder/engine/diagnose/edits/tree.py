@@ -218,7 +218,7 @@ def _is_aside(node: ast.AST) -> bool:
 
 def keys_in(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
-        yield from value
+        yield from (key for key in value if isinstance(key, str))
     if isinstance(value, (dict, list, tuple)):
         for item in value.values() if isinstance(value, dict) else value:
             yield from keys_in(item)

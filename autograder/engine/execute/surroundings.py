@@ -1,0 +1,46 @@
+"""What a student's code finds around it, whichever executor runs it."""
+
+import contextlib
+import io
+import random
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from typing import NoReturn
+
+import numpy as np
+
+from autograder.engine.execute.protocol import Limit
+from autograder.engine.model.rules import Limits
+
+
+class _Output(io.TextIOBase):
+    encoding = "utf-8"
+
+    def __init__(self, max_characters: int, stop: Callable[[Limit], NoReturn]) -> None:
+        self._left, self._stop = max_characters, stop
+
+    def write(self, text: str) -> int:
+        self._left -= len(text)
+        if self._left < 0:
+            self._stop(Limit.OUTPUT)
+        return len(text)
+
+
+@contextlib.contextmanager
+def surroundings(limits: Limits, stop: Callable[[Limit], NoReturn]) -> Iterator[None]:
+    """No input, counted output, no warnings, and the same random numbers every time."""
+    kept = sys.stdin, sys.stdout, sys.stderr, sys.path[:], sys.meta_path[:]
+    generators = random.getstate(), np.random.get_state()
+    sys.stdin = io.StringIO()
+    sys.stdout = sys.stderr = _Output(limits.output_mb * 2**20, stop)
+    random.seed(0)
+    np.random.seed(0)
+    try:
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        sys.stdin, sys.stdout, sys.stderr, sys.path[:], sys.meta_path[:] = kept
+        random.setstate(generators[0])
+        np.random.set_state(generators[1])

@@ -1,0 +1,80 @@
+"""Call a function on cases: of one exercise, or of several at once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from autograder.engine.execute.outcome import Error, Outcome
+from autograder.engine.execute.protocol import Code, Host
+from autograder.engine.execute.session import Session
+from autograder.engine.model.exercise import CompiledExercise
+
+_PATIENCE_SECONDS = 0.5
+
+Outcomes = list[list[Outcome]]
+"""By case, then by call."""
+
+
+class Undefined(Exception):
+    """The notebook leaves no function of the exercise's name."""
+
+    def __init__(self, error: Error | None) -> None:
+        super().__init__()
+        self.error = error
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """A case without its expected value."""
+
+    calls: list[dict[str, Any]]
+    measure_memory: bool = False
+
+
+@dataclass(frozen=True)
+class RunCases:
+    code: Code
+    cases: list[Inputs]
+    parameters: list[str]
+    explain: bool = False
+    """Also find an error's operands, and the line that changes an argument."""
+
+    @classmethod
+    def of(cls, code: Code, exercise: CompiledExercise, *, explain: bool = False) -> "RunCases":
+        cases = [Inputs(case.calls, "max_bytes" in case.rule) for case in exercise.cases]
+        return cls(code, cases, exercise.parameters, explain)
+
+    def perform(self, host: Host, *, announces: bool = True) -> dict[str, Any]:
+        session = Session(self.code, host, self.parameters, explains=self.explain, announces=announces)
+        if not callable(session.function):
+            return {"undefined": True, "error": session.load_error}
+        cases = []
+        wants_the_line = self.explain
+        for case in self.cases:
+            outcomes = [session.observe(call, case.measure_memory) for call in case.calls]
+            cases.append(outcomes)
+            if "changed" in outcomes[0] and wants_the_line:
+                outcomes[0]["changed_at"], wants_the_line = session.find_change(case.calls[0]), False
+        return {"cases": cases}
+
+    def read(self, reply: dict[str, Any]) -> Outcomes:
+        if reply.get("undefined"):
+            raise Undefined(Error.from_json(reply["error"]) if reply["error"] else None)
+        return [
+            [Outcome.from_json(outcome) for outcome, _ in zip(outcomes, case.calls, strict=True)]
+            for outcomes, case in zip(reply["cases"], self.cases, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class RunTogether:
+    """A process costs more than a right answer's cases. Whatever is slow here is left to a run of its own."""
+
+    jobs: list[RunCases]
+
+    def perform(self, host: Host) -> dict[str, Any]:
+        host.allow(min(_PATIENCE_SECONDS, host.limits.seconds))
+        return {"replies": [job.perform(host, announces=False) for job in self.jobs]}
+
+    def read(self, reply: dict[str, Any]) -> dict[str, Outcomes]:
+        pairs = zip(self.jobs, reply["replies"], strict=True)
+        return {job.code.name: job.read(own) for job, own in pairs if not own.get("undefined")}

@@ -1,0 +1,56 @@
+"""Grade one submission. Every entry point that gives a grade calls this."""
+
+from autograder.engine.assess import Assessment
+from autograder.engine.execute import confine
+from autograder.engine.execute.protocol import Executor
+from autograder.engine.model.bundle import Bundle
+from autograder.engine.model.result import Result
+from autograder.engine.notebook.normalise import normalise, program_of
+from autograder.engine.notebook.read import Unreadable
+from autograder.engine.words import Message
+from autograder.errors import KitError
+from autograder.grading.restore import restore
+from autograder.grading.submission import Files, read_submission
+from autograder.grading.test_cells import run_test_cell
+from autograder.log import log_fault
+
+ENGINE_FAILED = "unreadable.engine"
+
+
+def grade(bundle: Bundle, files: Files, executor: Executor) -> Result:
+    if not bundle.hidden and bundle.exercises or not bundle.notebook:
+        raise KitError("This bundle is a student's checker, which has no hidden cases to grade with.")
+    if not executor.is_for_grading:
+        raise KitError("This executor is for practice only: the student's code would share a process with its grade.")
+    result = Result("", bundle.assignment, unconfined=confine.missing_protections())
+    try:
+        notes = _assess(bundle, files, executor, result)
+    except KitError:
+        raise  # the machine's fault, not this student's
+    except Exception as error:  # one odd notebook must not stop a class, nor get a grade by accident
+        result = Result("", bundle.assignment, "unreadable", unconfined=result.unconfined)
+        notes = [_reason(error, bundle)]
+    result.note_wording = [note.to_json() for note in notes]
+    result.put_into(bundle.words)
+    return result
+
+
+def _reason(error: Exception, bundle: Bundle) -> Message:
+    if isinstance(error, Unreadable):
+        return error.reason
+    log_fault(f"Grading a submission of {bundle.assignment} failed")
+    return Message(ENGINE_FAILED, {"reason": type(error).__name__})
+
+
+def _assess(bundle: Bundle, files: Files, executor: Executor, result: Result) -> list[Message]:
+    assert bundle.notebook
+    cells, notes = normalise(read_submission(files, bundle.notebook), bundle.exercises)
+    result.exercises = Assessment(bundle, program_of(cells), executor).all()
+    placed, restored = restore(bundle.notebook, cells, result)
+    answers = {cell.label: cell.source for cell in placed if cell.is_answered}
+    for item in bundle.notebook.items:
+        if item.kind == "test":
+            result.tests[item.name] = run_test_cell(bundle, item, placed, cells, executor)
+        elif item.kind == "written":
+            result.written[item.name] = answers.get(item.name, "")
+    return notes + restored

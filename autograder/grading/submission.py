@@ -1,0 +1,47 @@
+"""Find the notebook to grade among the files that a student handed in."""
+
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from autograder.engine.model.released import ReleasedNotebook
+from autograder.engine.notebook.choose import Candidate, choose_notebook, count_answers
+from autograder.engine.notebook.normalise import mentioned
+from autograder.engine.notebook.read import Notebook, Unreadable, clean_source, is_notebook_name, parse_notebook
+from autograder.engine.words import Message
+
+Files = Mapping[str, bytes]
+"""By path, with `/`. A mapping may raise `Unreadable` for a file that it cannot give."""
+
+
+def read_submission(files: Files, released: ReleasedNotebook) -> Notebook:
+    expected = f"{released.assignment}.ipynb"
+    paths = sorted(filter(is_notebook_name, files), key=lambda path: (PurePosixPath(path).name != expected, path))
+    readable: dict[Candidate, tuple[str, Notebook]] = {}
+    failures: dict[str, Unreadable] = {}
+    for path in paths:
+        try:
+            notebook = parse_notebook(files[path])
+        except Unreadable as failure:
+            failures[clean_source(path)] = failure
+            continue
+        if _belongs(notebook, released):
+            readable[Candidate(PurePosixPath(path).name, notebook)] = clean_source(path), notebook
+    if not readable:
+        raise next(iter(failures.values()), Unreadable("other-assignment" if paths else "no-notebook"))
+    path, notebook = readable[choose_notebook(list(readable), released.assignment, released.exercises)]
+    if failures and released.exercises and not count_answers(notebook, released.exercises):
+        raise next(iter(failures.values()))  # their work is in the file that cannot be read
+    if len(readable) > 1:
+        notebook.notes.append(Message("note.several", {"count": len(readable), "name": path}))
+    elif path != expected:
+        notebook.notes.append(Message("note.renamed", {"name": path}))
+    notebook.notes += [Message("note.skipped-file", {"name": name}) for name in failures]
+    return notebook
+
+
+def _belongs(notebook: Notebook, released: ReleasedNotebook) -> bool:
+    if notebook.assignment not in (None, released.assignment):
+        # Another assignment's notebook may hold a pasted answer or two of this one.
+        has_its_cells = any(cell.grade_id in released.answer_cells for cell in notebook.cells)
+        return has_its_cells or 2 * len(mentioned(notebook, released.exercises)) > len(released.exercises)
+    return bool(mentioned(notebook, released.answer_cells)) or not released.exercises
