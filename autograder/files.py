@@ -1,10 +1,37 @@
-"""Writing files so that a killed run leaves each one whole."""
+"""Reading files however they were saved, and writing them so that a killed run leaves each one whole."""
 
 import hashlib
+import json
+import math
 import os
+import re
 from pathlib import Path
 
+from charset_normalizer import CharsetMatch, from_bytes
+
 from autograder.errors import KitError
+
+_LONG_ASCII_RUN = re.compile(rb"(?<=[\0-\x7f]{4})[\0-\x7f]+(?=[\0-\x7f]{4})")
+
+
+def decode(data: bytes, western: str = "cp1252") -> tuple[str, str]:
+    """The text and its codec: Unicode, Japanese Windows' CP932, or the `western` code page."""
+    if (codec := json.detect_encoding(data)) == "utf-8":
+        # Among pages of ASCII, the library would overlook the one name that tells.
+        sample, known = _LONG_ASCII_RUN.sub(b" ", data), ["utf_8", "cp932", western]
+        matches = from_bytes(sample, threshold=math.inf, cp_isolation=known, preemptive_behaviour=False)
+        codec = min(matches, key=_rank).encoding.replace("_", "-") if matches else codec
+    return data.decode(codec, errors="replace"), codec
+
+
+def _rank(match: CharsetMatch) -> tuple[bool, float, bool]:
+    """The library scores "João" and "Jo縊" alike, but a kanji does not stand inside a Latin word."""
+    is_inside_words = match.encoding == "cp932" and not re.search(r"(?<![A-Za-z])[^\0-\x7f](?![A-Za-z])", str(match))
+    return match.encoding != "utf_8", match.chaos, is_inside_words
+
+
+def read_text(path: Path) -> str:
+    return decode(path.read_bytes())[0]
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -16,13 +16,13 @@ from autograder.engine.model.result import Result
 from autograder.engine.notebook import files
 from autograder.engine.notebook.normalise import normalise, program_of
 from autograder.engine.notebook.program import Program
-from autograder.engine.notebook.read import Unreadable, parse_notebook, read_notebook
+from autograder.engine.notebook.read import Unreadable, parse_notebook, read_bytes
 from autograder.engine.words import Words
 from autograder.gradebook.grader import Grader
 from autograder.gradebook.submission import Submission
 from autograder.grading.graded_notebook import graded_notebook
 from autograder.grading.restore import restore
-from autograder.grading.submission import read_submission
+from autograder.grading.submission import decode_notebook, read_submission
 
 RIGHT = right_answers()
 
@@ -54,7 +54,7 @@ def grader(pristine, tmp_path_factory):
 def read_all_the_way(data, bundle):
     """Every step that handles a student's file before any of it is run."""
     try:
-        cells, notes = normalise(parse_notebook(data), bundle.exercises)
+        cells, notes = normalise(decode_notebook(data), bundle.exercises)
     except Unreadable as error:
         cells, notes = [], [error.reason]
     program = program_of(cells)
@@ -137,12 +137,12 @@ def test_harmless_damage_changes_no_grade(grader, order, scratch, doubled, has_l
 )
 def test_a_legacy_encoding_keeps_its_line_ends(comment, encoding):
     source = f"# 行ごと\n# {comment}\nx = 1" if comment == "表n" else f"# {comment}\nx = 1"
-    assert parse_notebook(as_bytes(code(source), encoding=encoding)).cells[0].source == source
+    assert decode_notebook(as_bytes(code(source), encoding=encoding)).cells[0].source == source
 
 
 def test_a_stray_byte_leaves_japanese_readable():
     data = as_bytes(code("# 各行の和\nx = 1 # ?")).replace(b"?", b"\xff")
-    assert parse_notebook(data).cells[0].source == "# 各行の和\nx = 1 # \ufffd"
+    assert decode_notebook(data).cells[0].source == "# 各行の和\nx = 1 # \ufffd"
 
 
 def test_a_version_3_notebook_is_read():
@@ -170,7 +170,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge.ipynb").open("wb") as file:
         file.truncate(2**36)  # sparse: reading it would exhaust the memory
     with pytest.raises(Unreadable, match="too-large"):
-        read_notebook(tmp_path / "huge.ipynb")
+        read_bytes(tmp_path / "huge.ipynb")
 
 
 def test_too_many_notebooks_are_refused_and_links_are_not_followed(grader, tmp_path):

@@ -13,9 +13,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from autograder.course.folder import BUILT_IN, Course
 from autograder.course.lesson import Lesson
 from autograder.engine.model.released import check_cell_of, grade_id, new_nbgrader_metadata
-from autograder.engine.notebook.read import decode_text
 from autograder.errors import KitError
-from autograder.files import write_atomically
+from autograder.files import read_text, write_atomically
 
 _POINTS = 3
 _IGNORED_BY_NBGRADER = ("feedback", "exercises")
@@ -113,12 +112,12 @@ def _add_words(course: Course, lesson: Lesson, name: str) -> None:
     parts = {
         part: tomlkit.string(words.say(f"scaffold.{part}")).as_string() for part in ("hint", "title", "explanation")
     }
-    above = decode_text(path.read_bytes())[0].rstrip() + "\n\n" if path.exists() else ""
+    above = read_text(path).rstrip() + "\n\n" if path.exists() else ""
     write_atomically(path, (above + _WORDS.format(name=name, **parts)).encode())
 
 
 def _add_points(path: Path, assignment: str, name: str) -> None:
-    document = tomlkit.parse(decode_text(path.read_bytes())[0])
+    document = tomlkit.parse(read_text(path))
     table: Any = document
     for key in ("assignments", assignment, "points"):
         if key not in table:

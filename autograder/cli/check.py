@@ -17,9 +17,10 @@ from autograder.engine.execute.executors import new_executor
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.result import Result
 from autograder.engine.notebook.normalise import mentioned, normalise, program_of
-from autograder.engine.notebook.read import Notebook, Unreadable, read_notebook
+from autograder.engine.notebook.read import Notebook, Unreadable, read_bytes
 from autograder.engine.words import Words
 from autograder.errors import KitError
+from autograder.grading.submission import decode_notebook
 from autograder.student.views import harmless, progress_sentence, result_text
 
 _POLL_SECONDS = 0.3
@@ -54,7 +55,7 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 def _check(path: Path) -> tuple[Result, Words]:
     course = Course.around(path.parent) or Course(BUILT_IN)
     try:
-        notebook = read_notebook(path)
+        notebook = decode_notebook(read_bytes(path))
     except Unreadable as error:
         words = course.words(next((language for language in course.languages if f".{language}." in path.name), None))
         result, notes = Result("", path.name.partition(".")[0], "unreadable"), [error.reason]

@@ -10,9 +10,10 @@ from autograder.course.texts import LANGUAGE_CODE, language_files, read_texts
 from autograder.engine.model.released import check_cell_of
 from autograder.engine.notebook.normalise import program_of
 from autograder.engine.notebook.program import Program
-from autograder.engine.notebook.read import Cell, Unreadable, decode_text, read_notebook
+from autograder.engine.notebook.read import Cell, Unreadable, parse_notebook
 from autograder.engine.words import Words
 from autograder.errors import KitError
+from autograder.files import read_text
 
 DECLARATIONS = "exercises"
 _TAGGED_COMMENT = re.compile(rf"^[ \t]*# {LANGUAGE_CODE.pattern}:.*\n", re.MULTILINE)
@@ -33,18 +34,18 @@ class Lesson:
     @cached_property
     def cells(self) -> list[Cell]:
         try:
-            return read_notebook(self.path).cells
+            return parse_notebook(self.text).cells
         except Unreadable as error:
             raise KitError(f"{self.path}: {error.reason.text(Words()).partition('. ')[0]}.") from None
 
     @cached_property
     def text(self) -> str:
-        self.cells  # noqa: B018  (says why, if the file cannot be read)
-        return decode_text(self.path.read_bytes())[0]
+        return read_text(self.path)
 
     @cached_property
     def needs(self) -> list[str]:
         """The assignments whose answers this one may call."""
+        self.cells  # noqa: B018  (says why, if the file cannot be read)
         own = json.loads(self.text, strict=False).get("metadata", {}).get("attnkit", {})
         needs = own.get("needs", []) if isinstance(own, dict) else None
         if not isinstance(needs, list) or not all(isinstance(name, str) for name in needs):

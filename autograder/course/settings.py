@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from autograder.engine.notebook.read import decode_text
 from autograder.errors import KitError, require_format
+from autograder.files import read_text
 
 YEARS = range(1970, 9999)
 """Nearer to the calendar's ends, a change of time zone overflows."""
@@ -122,7 +122,7 @@ def unknown_name(key: str, allowed: list[str]) -> str:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(decode_text(path.read_bytes())[0])
+        return tomllib.loads(read_text(path))
     except OSError as error:
         raise KitError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:

@@ -4,9 +4,9 @@ import re
 import tomllib
 from pathlib import Path
 
-from autograder.engine.notebook.read import decode_text
 from autograder.engine.words import flattened
 from autograder.errors import KitError
+from autograder.files import read_text
 
 LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([-_][A-Za-z0-9]{2,8})*")
 
@@ -30,7 +30,7 @@ def read_texts(files: dict[str, list[Path]]) -> dict[str, dict[str, str]]:
 
 def _read(path: Path) -> dict[str, str]:
     try:
-        entries = dict(flattened(tomllib.loads(decode_text(path.read_bytes())[0])))
+        entries = dict(flattened(tomllib.loads(read_text(path))))
     except (ValueError, RecursionError) as error:
         raise KitError(f'{path} is not valid TOML: {error}. Mend that line; text needs plain "quotes".') from None
     return {key: str(text) for key, text in entries.items()}

@@ -10,8 +10,9 @@ from datetime import datetime
 from autograder.course.folder import Course
 from autograder.engine.model.released import Item, ReleasedNotebook, check_cell_of
 from autograder.engine.model.result import Result
-from autograder.engine.notebook.read import clean_source, decode_text
+from autograder.engine.notebook.read import clean_source
 from autograder.engine.words import Message
+from autograder.files import decode
 from autograder.gradebook.late import Lateness, lateness, read_timestamp
 from autograder.gradebook.submission import Submission
 from autograder.lms.grades import GradeRow, Status
@@ -143,7 +144,7 @@ def student_grade(
     if isinstance(notes := record.get("notes"), list):  # what `attnkit collect` had to decide
         doubts += [Message("person.note", {"note": clean_source(str(note))}) for note in notes[:10]]
     handed_in = None
-    if text := decode_text(submission.side_file("timestamp.txt") or b"")[0].strip():
+    if text := decode(submission.side_file("timestamp.txt") or b"")[0].strip():
         handed_in = read_timestamp(text, course.settings)
         doubts += [] if handed_in else [Message("person.bad-timestamp")]
     if gradebook_id(student) != student:

@@ -8,9 +8,19 @@ from autograder.engine.notebook.choose import Candidate, choose_notebook, count_
 from autograder.engine.notebook.normalise import mentioned
 from autograder.engine.notebook.read import Notebook, Unreadable, clean_source, is_notebook_name, parse_notebook
 from autograder.engine.words import Message
+from autograder.files import decode
 
 Files = Mapping[str, bytes]
 """By path, with `/`. A mapping may raise `Unreadable` for a file that it cannot give."""
+
+
+def decode_notebook(data: bytes) -> Notebook:
+    text, codec = decode(data)
+    notebook = parse_notebook(text)
+    if codec != "utf-8" or text.encode() != data:
+        name = {"utf-8": "UTF-8 (damaged)", "utf-8-sig": "UTF-8 (BOM)"}.get(codec, codec.upper()[:6])
+        notebook.notes.insert(0, Message("note.encoding", {"encoding": name}))
+    return notebook
 
 
 def read_submission(files: Files, released: ReleasedNotebook) -> Notebook:
@@ -20,7 +30,7 @@ def read_submission(files: Files, released: ReleasedNotebook) -> Notebook:
     failures: dict[str, Unreadable] = {}
     for path in paths:
         try:
-            notebook = parse_notebook(files[path])
+            notebook = decode_notebook(files[path])
         except Unreadable as failure:
             failures[clean_source(path)] = failure
             continue

@@ -13,7 +13,8 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from autograder.errors import KitError
-from autograder.lms.text import encoding_of, printable
+from autograder.files import decode
+from autograder.lms.text import printable
 
 MB = 1_000_000
 MAX_FILES = 200_000
@@ -211,7 +212,7 @@ def _disk_entry(path: Path, parts: tuple[str, ...]) -> Entry:
 
 
 def _decode_name(name: bytes) -> str:
-    return name.decode(encoding_of(name, western="cp850"))
+    return decode(name, western="cp850")[0]
 
 
 def _escapes(parts: tuple[str, ...]) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from autograder.engine.notebook.choose import Candidate, choose_notebook
-from autograder.engine.notebook.read import Unreadable, is_notebook_name, parse_notebook
+from autograder.engine.notebook.read import Unreadable, is_notebook_name
+from autograder.grading.submission import decode_notebook
 from autograder.lms.archive import MB, Entry, Unusable, list_inner_zip
 from autograder.lms.filenames import is_checker, is_zip
 from autograder.lms.owners import Skipped, Upload
@@ -82,7 +83,7 @@ def _open_zip(entry: Entry, choice: Choice) -> list[Entry]:
 
 def _candidate(upload: Upload) -> Candidate:
     try:
-        notebook = parse_notebook(upload.entry.read())
+        notebook = decode_notebook(upload.entry.read())
     except Unreadable:
         notebook = None
     return Candidate(upload.file_name, notebook, _attempt(upload))

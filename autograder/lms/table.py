@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.errors import KitError
-from autograder.lms.text import encoding_of
+from autograder.files import decode
 
 SEPARATORS = ",;\t"
 MAX_SHEET_BYTES = 50_000_000
+_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(eq=False)
@@ -79,14 +80,10 @@ def read_sheet_file(path: Path) -> SheetFile:
     if len(data) > MAX_SHEET_BYTES:
         raise KitError(f"{path} is past the limit of {MAX_SHEET_BYTES // 1_000_000} MB. Is it the LMS's grade sheet?")
 
-    boms = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    bom = next((bom for bom in boms if data.startswith(bom)), b"")
-    body = data[len(bom) :]
-    if bom in boms[1:] or body.count(0) > len(body) // 10:
-        is_big = bom == codecs.BOM_UTF16_BE or (not bom and body[0::2].count(0) > body[1::2].count(0))
-        codec = "utf-16-be" if is_big else "utf-16-le"
-        try:
-            return SheetFile(bom, body.decode(codec), codec, codec)
-        except UnicodeDecodeError as error:
-            raise KitError(f"{path} is not a text file, or it is damaged. Download the CSV file again.") from error
-    return SheetFile(bom, body.decode("latin-1"), "latin-1", "utf-8" if bom else encoding_of(body, western="cp1252"))
+    bom = next((bom for bom in _BOMS if data.startswith(bom)), b"")
+    encoding = _BOMS.get(bom) or decode(data)[1]
+    codec = encoding if encoding.startswith("utf-16") else "latin-1"
+    try:
+        return SheetFile(bom, data[len(bom) :].decode(codec), codec, encoding)
+    except UnicodeDecodeError as error:
+        raise KitError(f"{path} is not a text file, or it is damaged. Download the CSV file again.") from error

@@ -1,4 +1,4 @@
-"""Names that other people chose: decoding them, showing them and making file names of them."""
+"""Names that other people chose: showing them and making file names of them."""
 
 import re
 import unicodedata
@@ -6,19 +6,6 @@ import unicodedata
 _NAME_BYTES = 120
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
-
-
-def encoding_of(data: bytes, western: str) -> str:
-    """UTF-8, Japanese Windows' CP932, or else the given Western code page."""
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        # Accented Latin text is often valid CP932 too, but its "kanji" then stand inside Latin words.
-        text = data.decode("cp932", errors="replace")
-        if "\ufffd" not in text and re.search(r"(?<![A-Za-z])[^\x00-\x7f](?![A-Za-z])", text):
-            return "cp932"
-        return western
-    return "utf-8"
 
 
 def printable(text: str) -> str:

@@ -10,7 +10,7 @@ from autograder.engine.execute.protocol import StandIns
 from autograder.engine.notebook.choose import Candidate, choose_notebook
 from autograder.engine.notebook.normalise import normalise, program_of
 from autograder.engine.notebook.program import Program
-from autograder.engine.notebook.read import Unreadable, is_notebook_name, read_notebook
+from autograder.engine.notebook.read import Unreadable, is_notebook_name, parse_notebook, read_bytes
 
 
 def find_notebook(assignment: str, exercises: Collection[str], folder: Path) -> Program | None:
@@ -19,7 +19,7 @@ def find_notebook(assignment: str, exercises: Collection[str], folder: Path) -> 
     for path in sorted([*(folder.parent / assignment).glob("*"), *folder.glob(f"*{assignment}*")]):
         if is_notebook_name(path.name):
             with contextlib.suppress(Unreadable):
-                candidates.append(Candidate(path.name, read_notebook(path)))
+                candidates.append(Candidate(path.name, parse_notebook(read_bytes(path))))
     notebook = choose_notebook(candidates, assignment, exercises).notebook if candidates else None
     return program_of(normalise(notebook, exercises)[0]) if notebook else None
 

@@ -1,7 +1,5 @@
-"""Find and decode a notebook, however it was named and saved."""
+"""Find and parse a notebook, however it was named."""
 
-import codecs
-import contextlib
 import json
 import re
 from dataclasses import dataclass, field
@@ -19,9 +17,7 @@ MAX_SOURCE_LINES = 20_000
 MAX_JSON_CONTAINERS = 3_000_000
 
 NOTEBOOK_SUFFIX = re.compile(r"\.ipynb(\.txt|\.json|\.ipynb)*\s*$", re.IGNORECASE)
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _PADDING = " \t\r\n\0\x1a\ufeff"  # left around a file by interrupted copies and old Windows tools
-_KANA = re.compile("[ぁ-んァ-ン]")
 _SETUP_CALL = re.compile(r"""^kit = start\(["']([^"'\n]{1,200})["']""", re.MULTILINE)
 
 
@@ -52,10 +48,6 @@ def is_notebook_name(name: str) -> bool:
     return bool(NOTEBOOK_SUFFIX.search(name))
 
 
-def read_notebook(path: Path) -> Notebook:
-    return parse_notebook(read_bytes(path))
-
-
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
@@ -66,8 +58,8 @@ def read_bytes(path: Path) -> bytes:
         raise Unreadable("cannot-open", reason=error.strerror) from error
 
 
-def parse_notebook(data: bytes) -> Notebook:
-    text, encoding = decode_text(data)
+def parse_notebook(data: bytes | str) -> Notebook:
+    text = data if isinstance(data, str) else data.decode(json.detect_encoding(data), errors="replace")
     text = text.rstrip(_PADDING).lstrip("\ufeff")
     if not text:
         raise Unreadable("empty")
@@ -87,39 +79,10 @@ def parse_notebook(data: bytes) -> Notebook:
     if notebook.assignment is None:  # Colab drops the notebook's own metadata
         named = {name for cell in notebook.cells for name in _SETUP_CALL.findall(cell.source)}
         notebook.assignment = named.pop() if len(named) == 1 else None
-    if encoding != "UTF-8":
-        notebook.notes.append(Message("note.encoding", {"encoding": encoding}))
     kernel = _text(_field(plain, "metadata", "kernelspec", "name"))
     if kernel not in (None, "python3"):
         notebook.notes.append(Message("note.kernel", {"kernel": kernel}))
     return notebook
-
-
-def decode_text(data: bytes) -> tuple[str, str]:
-    if data.startswith(_BYTE_ORDER_MARKS) or b"\0" in data[:2]:
-        encoding = json.detect_encoding(data)
-        return data.decode(encoding, errors="replace"), encoding.upper()[:6]
-    with contextlib.suppress(UnicodeDecodeError):
-        return data.decode("utf-8-sig"), "UTF-8 (BOM)" if data.startswith(codecs.BOM_UTF8) else "UTF-8"
-    text = data.decode("utf-8-sig", errors="replace")
-    damaged = text.count("\ufffd")
-    if len(text) - len(text.encode("ascii", errors="ignore")) > 3 * damaged:
-        return text, "UTF-8 (damaged)"  # code is ASCII, so stray bytes in a comment or an output change no grade
-    western = data.decode("cp1252", errors="replace")
-    with contextlib.suppress(UnicodeDecodeError):
-        japanese = data.decode("cp932")
-        if _KANA.search(japanese) or _line_ends(japanese) >= _line_ends(western):
-            return japanese, "CP932"
-    return western, "CP1252"
-
-
-def _line_ends(text: str) -> int:
-    """The second byte of a CP932 character may be a backslash, so the wrong codec joins lines or breaks the JSON."""
-    try:
-        plain = json.dumps(json.loads(text, strict=False))
-    except (ValueError, RecursionError):
-        return -1
-    return plain.replace("\\\\", "").count("\\n")
 
 
 def _cells(plain: dict[str, Any]) -> list[Cell]:
