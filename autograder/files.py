@@ -16,7 +16,8 @@ _LONG_ASCII_RUN = re.compile(rb"(?<=[\0-\x7f]{4})[\0-\x7f]+(?=[\0-\x7f]{4})")
 
 def decode(data: bytes, western: str = "cp1252") -> tuple[str, str]:
     """The text and its codec: Unicode, Japanese Windows' CP932, or the `western` code page."""
-    if (codec := json.detect_encoding(data)) == "utf-8":
+    codec: str = json.detect_encoding(data)
+    if codec == "utf-8":
         # Among pages of ASCII, the library would overlook the one name that tells.
         sample, known = _LONG_ASCII_RUN.sub(b" ", data), ["utf_8", "cp932", western]
         matches = from_bytes(sample, threshold=math.inf, cp_isolation=known, preemptive_behaviour=False)

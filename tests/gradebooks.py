@@ -1,4 +1,4 @@
-"""Look into a course's gradebook, mark by hand, and go through either door without starting a process."""
+"""Look into a course's gradebook, mark by hand, and go through either entry point without starting a process."""
 
 import csv
 import tomllib
@@ -11,7 +11,7 @@ from nbgrader.apps.api import NbGraderAPI
 from autograder.course.folder import Course
 from autograder.gradebook.database import course_directory
 
-DOORS = ("attnkit", "nbgrader")
+ENTRY_POINTS = ("attnkit", "nbgrader")
 
 
 def points(course, assignment=FIRST):
@@ -34,19 +34,19 @@ def gradebook(course):
 
 def totals(course, assignment=FIRST):
     """As nbgrader itself adds them up."""
-    with gradebook(course) as book:
-        submissions = book.assignment_submissions(assignment)
+    with gradebook(course) as database:
+        submissions = database.assignment_submissions(assignment)
         return {item.student_id: round(item.score - item.late_submission_penalty, 4) for item in submissions}
 
 
 def mark(course, student, cell, score, comment=None):
     """What formgrader writes."""
-    with gradebook(course) as book:
-        grade = book.find_grade(cell, FIRST, FIRST, student)
+    with gradebook(course) as database:
+        grade = database.find_grade(cell, FIRST, FIRST, student)
         grade.manual_score, grade.needs_manual_grade = score, False
         if comment:
-            book.find_comment(cell.removeprefix("test_"), FIRST, FIRST, student).manual_comment = comment
-        book.db.commit()
+            database.find_comment(cell.removeprefix("test_"), FIRST, FIRST, student).manual_comment = comment
+        database.db.commit()
 
 
 def nbgrader_api(course):
@@ -56,9 +56,9 @@ def nbgrader_api(course):
     return NbGraderAPI(directory, config=directory.config)
 
 
-def grade(course, door, force=False):
+def grade(course, entry_point, force=False):
     """Grade the first assignment and write its reports. Returns what the instructor is told."""
-    if door == "attnkit":
+    if entry_point == "attnkit":
         return course.attnkit("grade", FIRST, "--jobs", 1, *["--force"] * force)
     api = nbgrader_api(course)
     steps = [api.autograde(FIRST, "*", force=force), api.generate_feedback(FIRST)]

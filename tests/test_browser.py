@@ -214,8 +214,8 @@ def visit(tab, formgrader, path):
 
 
 def submission_pages(course):
-    with gradebook(course) as book:
-        return {item.student.id: f"submissions/{item.id}/" for item in book.notebook_submissions(FIRST, FIRST)}
+    with gradebook(course) as database:
+        return {item.student.id: f"submissions/{item.id}/" for item in database.notebook_submissions(FIRST, FIRST)}
 
 
 def test_students_markup_is_inert_in_formgrader(formgrader, tab):

@@ -11,7 +11,7 @@ from nbgrader.api import Gradebook
 from plain_cells import ASSIGNMENT, PLAIN_TABLE, SECRET, add_to_solutions
 
 RESUBMITS = "resubmits-unreadable"
-DOORS = {
+ENTRY_POINTS = {
     "nbgrader": lambda course, *arguments: course.nbgrader("autograde", *arguments),
     "attnkit": lambda course, *arguments: course.attnkit("grade", *arguments),
 }
@@ -57,23 +57,23 @@ def handed_in(pristine, tmp_path_factory):
 @pytest.fixture(scope="module")
 def doors(handed_in, tmp_path_factory):
     graded = {}
-    for door, grade in DOORS.items():
-        course = handed_in.copy_to(tmp_path_factory.mktemp(door) / "course")
+    for entry_point, grade in ENTRY_POINTS.items():
+        course = handed_in.copy_to(tmp_path_factory.mktemp(entry_point) / "course")
         output = grade(course, FIRST, "--force") + grade(course, ASSIGNMENT)
-        with contextlib.closing(Gradebook(f"sqlite:///{course.root / 'gradebook.db'}")) as book:
+        with contextlib.closing(Gradebook(f"sqlite:///{course.root / 'gradebook.db'}")) as database:
             marks = {
                 (name, submission.student_id): {mark.name: mark.auto_score for mark in submission.notebooks[0].grades}
                 for name in (FIRST, ASSIGNMENT)
-                for submission in book.assignment_submissions(name)
+                for submission in database.assignment_submissions(name)
             }
         course.attnkit("export", FIRST, "--output", "grades.csv")
         with (course.root / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
             exported = {next(iter(row.values())): row for row in csv.DictReader(file)}
-        graded[door] = Graded(course, output, marks, exported)
+        graded[entry_point] = Graded(course, output, marks, exported)
     return graded
 
 
-@pytest.fixture(params=DOORS)
+@pytest.fixture(params=ENTRY_POINTS)
 def graded(request, doors):
     return doors[request.param]
 
@@ -131,7 +131,7 @@ def test_markup_is_inert_in_the_graded_notebook(graded):
     assert "<script" not in text
 
 
-def test_both_doors_agree(doors):
+def test_both_entry_points_agree(doors):
     one, other = doors.values()
     for assignment, table in ((FIRST, TABLE), (ASSIGNMENT, PLAIN_TABLE)):
         for student in table:

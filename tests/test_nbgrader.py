@@ -153,8 +153,8 @@ def test_nbgraders_hooks_and_choice_of_students_hold(course, capsys):
     assert nbgrader_api(course).autograde(FIRST, "[ab]")["success"]
     told = capsys.readouterr().out
     assert re.findall(r"hook .*/submitted/(\w)/", told) == ["a"]
-    with gradebook(course) as book:
-        assert [student.id for student in book.students] == ["a"]
+    with gradebook(course) as database:
+        assert [student.id for student in database.students] == ["a"]
 
 
 @pytest.fixture(scope="module")

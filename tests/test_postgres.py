@@ -70,11 +70,11 @@ def test_runs_on_two_assignments_may_enter_the_same_students(on_postgres):
         first.register()
         second.register()
 
-        def record(book, student):
+        def record(database, student):
             try:
-                book.record({student: Result(student, book.template.assignment, "unreadable")})
+                database.record({student: Result(student, database.template.assignment, "unreadable")})
             finally:
-                book.close()
+                database.close()
 
         for student in students:
             list(threads.map(record, (first, second), [student] * 2))

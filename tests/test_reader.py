@@ -13,7 +13,7 @@ from autograder.build.handout import released_notebook
 from autograder.course.folder import Course
 from autograder.engine.execute.fork import ForkExecutor
 from autograder.engine.model.result import Result
-from autograder.engine.notebook import files
+from autograder.engine.notebook import read
 from autograder.engine.notebook.normalise import normalise, program_of
 from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import Unreadable, parse_notebook, read_bytes
@@ -154,10 +154,10 @@ def test_a_version_3_notebook_is_read():
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (lambda: as_bytes(*[{}] * (files.MAX_CELLS + 1)), "too-many-cells"),
-        (lambda: as_bytes(code("#" * (files.MAX_SOURCE_CHARACTERS + 1))), "too-much-code"),
-        (lambda: as_bytes(code("(\n" * (files.MAX_SOURCE_LINES + 1))), "too-much-code"),
-        (lambda: b'{"cells": [' + b"{}," * files.MAX_JSON_CONTAINERS, "too-many-parts"),
+        (lambda: as_bytes(*[{}] * (read.MAX_CELLS + 1)), "too-many-cells"),
+        (lambda: as_bytes(code("#" * (read.MAX_SOURCE_CHARACTERS + 1))), "too-much-code"),
+        (lambda: as_bytes(code("(\n" * (read.MAX_SOURCE_LINES + 1))), "too-much-code"),
+        (lambda: b'{"cells": [' + b"{}," * read.MAX_JSON_CONTAINERS, "too-many-parts"),
         (lambda: b'{"a":' * 100_000, "too-deep"),
     ],
 )

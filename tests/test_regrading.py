@@ -1,4 +1,4 @@
-"""Grading again: nothing is lost, only what changed is redone, and both doors agree."""
+"""Grading again: nothing is lost, only what changed is redone, and both entry points agree."""
 
 import contextlib
 import os
@@ -16,14 +16,14 @@ import notebooks
 import psutil
 import pytest
 from courses import FIRST, NO_KEEPDIMS, right_answers
-from gradebooks import DOORS, exported, full_marks, grade, gradebook, mark, nbgrader_api, points, totals
+from gradebooks import ENTRY_POINTS, exported, full_marks, grade, gradebook, mark, nbgrader_api, points, totals
 
 from autograder.course.folder import Course
 from autograder.gradebook.late import lateness, read_timestamp
 
 OWN = f"assignments.{FIRST}"
 SLIGHTLY_OFF = right_answers()["self_attention"].replace("):\n", "):\n    w_v = w_v * (1 + 1e-4)\n", 1)
-both_doors = pytest.mark.parametrize("door", DOORS)
+both_entry_points = pytest.mark.parametrize("entry_point", ENTRY_POINTS)
 
 
 @pytest.fixture(scope="module")
@@ -51,23 +51,23 @@ def written_at(course):
     return {path.parts[-3]: path.stat().st_mtime_ns for path in course.root.glob(f"autograded/*/{FIRST}/result.json")}
 
 
-@both_doors
-def test_only_what_changed_is_graded_again(graded, door):
+@both_entry_points
+def test_only_what_changed_is_graded_again(graded, entry_point):
     before, old = written_at(graded), totals(graded)["bob"]
     graded.submit("bob", graded.answered())
     graded.submit("dee", graded.released())
     graded.set("assignments.03_position.points.shift_matrix", 9)
-    told = grade(graded, door)
+    told = grade(graded, entry_point)
     assert "2 graded, 2 unchanged" in told
     assert {student for student, stamp in written_at(graded).items() if stamp != before.get(student)} == {"bob", "dee"}
     assert moves(told) == {"bob": (f"{old:g}", f"{full_marks(graded) - 2}")}
 
 
-@both_doors
-def test_manual_marks_and_comments_survive(graded, door):
+@both_entry_points
+def test_manual_marks_and_comments_survive(graded, entry_point):
     mark(graded, "bob", "test_softmax", 3.25, "Nearly.")
     before = totals(graded)
-    told = grade(graded, door, force=True)
+    told = grade(graded, entry_point, force=True)
     assert "3 graded" in told and not moves(told) and totals(graded) == before
     assert "Say by how much." in graded.report("ann").read_text() and "Nearly." in graded.report("bob").read_text()
     rows = exported(graded)
@@ -82,11 +82,11 @@ def test_a_mark_on_work_that_was_handed_in_again_stays_and_asks_for_a_look(grade
     assert "Handed in again" not in grade(graded, "nbgrader")
 
 
-@both_doors
-def test_an_unreadable_resubmission_does_not_keep_the_old_grade(graded, door):
+@both_entry_points
+def test_an_unreadable_resubmission_does_not_keep_the_old_grade(graded, entry_point):
     graded.submit("ann", b"{")
     assert exported(graded)["ann"]["status"] == "ungraded"
-    assert moves(grade(graded, door))["ann"][1] == "no grade"
+    assert moves(grade(graded, entry_point))["ann"][1] == "no grade"
     assert (exported(graded)["ann"]["status"], exported(graded)["ann"]["total"]) == ("unreadable", "")
     assert not moves(grade(graded, "nbgrader"))
 
@@ -220,20 +220,20 @@ def test_damaged_or_deleted_outputs_are_made_again(graded):
     assert exported(graded) == before and graded.report("cy").is_file()
 
 
-@both_doors
-def test_any_folder_name_can_be_an_id(graded, door):
+@both_entry_points
+def test_any_folder_name_can_be_an_id(graded, entry_point):
     ids = ["山田 太郎", "O'Brien", "a[1]", '<b x="1">', "n" * 200, os.fsdecode("山田".encode("cp932"))]
     for student in ids:
         graded.submit(student, graded.released())
-    assert grade(graded, door).count("Formgrader cannot show this id") == 3
+    assert grade(graded, entry_point).count("Formgrader cannot show this id") == 3
     assert all(graded.report(student).is_file() for student in ids)
     assert [row["status"] for row in exported(graded).values()] == ["graded"] * (len(ids) + 3)
     assert "0 graded" in grade(graded, "nbgrader")
     graded.attnkit("report", FIRST)
 
 
-@both_doors
-def test_due_dates_and_extensions(graded, door):
+@both_entry_points
+def test_due_dates_and_extensions(graded, entry_point):
     before = totals(graded)
     for key, value in {"timezone": "Asia/Tokyo", "percent_per_day": 10, "max_percent": 50}.items():
         graded.set(f"late.{key}", value)
@@ -241,15 +241,15 @@ def test_due_dates_and_extensions(graded, door):
     graded.set(f"{OWN}.extensions.bob", datetime(2027, 4, 27, 23, 59))
     for student in ("ann", "bob"):  # 01:00 on the 22nd in Tokyo
         (graded.root / "submitted" / student / FIRST / "timestamp.txt").write_text("2027-04-21 16:00:00.123456 UTC")
-    told = grade(graded, door)
+    told = grade(graded, entry_point)
     assert "0 graded" in told and list(moves(told)) == ["ann"]
     assert totals(graded) == pytest.approx(before | {"ann": 0.8 * before["ann"]})
     assert float(exported(graded)["ann"]["total"]) == pytest.approx(0.8 * before["ann"])
     late, excused = (graded.report(student).read_text() for student in ("ann", "bob"))
     assert all(text in late for text in ("2027-04-20 23:59 JST", "2027-04-22 01:00 JST", "20%"))
     assert "extension: 2027-04-27 23:59 JST" in excused and "20%" not in excused.partition("<body")[2][:1500]
-    with gradebook(graded) as book:
-        assert book.find_assignment(FIRST).duedate == datetime(2027, 4, 20, 14, 59)
+    with gradebook(graded) as database:
+        assert database.find_assignment(FIRST).duedate == datetime(2027, 4, 20, 14, 59)
     graded.set(f"{OWN}.extensions.ann", "2027-04-22")
     grade(graded, "nbgrader")
     assert totals(graded) == before

@@ -18,10 +18,11 @@ from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.result import Result
 from autograder.engine.notebook.normalise import mentioned, normalise, program_of
 from autograder.engine.notebook.read import Notebook, Unreadable, read_bytes
+from autograder.engine.terminal import printable
 from autograder.engine.words import Words
 from autograder.errors import KitError
 from autograder.grading.submission import decode_notebook
-from autograder.student.views import harmless, progress_sentence, result_text
+from autograder.student.views import progress_sentence, result_text
 
 _POLL_SECONDS = 0.3
 
@@ -89,7 +90,7 @@ def _bundle_for(notebook: Notebook, path: Path, course: Course) -> Bundle:
 
 
 def _as_text(result: Result, words: Words) -> str:
-    lines = [harmless(note) for note in result.notes]
+    lines = [printable(note) for note in result.notes]
     for name, exercise in result.exercises.items():
         lines.append(result_text(name, exercise, words))
     if result.exercises:

@@ -22,8 +22,8 @@ def publish(course: Course, names: list[str]) -> dict[str, list[str]]:
     for name in names:
         problems[name] = release(course, name)
         if not course.is_repository:
-            with AssignmentGradebook(course, name) as book:
-                book.register()
+            with AssignmentGradebook(course, name) as gradebook:
+                gradebook.register()
     return problems
 
 

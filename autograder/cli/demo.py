@@ -64,17 +64,17 @@ def run_demo(folder: Path, language: str) -> None:
         done = subprocess.run(arguments, cwd=course.root, capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise KitError(f"nbgrader {command} failed:\n{done.stderr[-2000:]}")
-    template, standings = graded_class(course, _ASSIGNMENT)
+    released, grades = graded_class(course, _ASSIGNMENT)
     lines = [""]
-    for standing in standings:
-        assert standing.result
-        wrong = [name for name, item in standing.result.exercises.items() if item.status == "failed"]
-        score = standing.status if standing.total is None else f"{standing.total:g} / {template.max_score:g}"
-        lines.append(f"  {standing.student}  {score:>11}  {', '.join(wrong) or ' '.join(standing.result.notes)}")
-    example = next(standing.result for standing in standings if standing.student == "s02" and standing.result)
+    for grade in grades:
+        assert grade.result
+        wrong = [name for name, item in grade.result.exercises.items() if item.status == "failed"]
+        score = grade.status if grade.total is None else f"{grade.total:g} / {released.max_score:g}"
+        lines.append(f"  {grade.student}  {score:>11}  {', '.join(wrong) or ' '.join(grade.result.notes)}")
+    example = next(grade.result for grade in grades if grade.student == "s02" and grade.result)
     show([*lines, "", "What s02 is told:", f"  {example.exercises['softmax'].findings[0].message}", ""])
     show([f"That student's report: {nearby(report_path(course, _ASSIGNMENT, 's02'))}"])
-    show([f"The class's report:    {nearby(write_class_report(course, template, standings, False))}"])
+    show([f"The class's report:    {nearby(write_class_report(course, released, grades, False))}"])
 
 
 def _hand_in(course: Course) -> None:

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import click
 
 from autograder.course.folder import Course
+from autograder.engine.terminal import counted, printable
 from autograder.engine.words import Words
 from autograder.errors import KitError
 from autograder.gradebook.submission import submitters
-from autograder.lms.text import counted, printable
 
 if TYPE_CHECKING:
     from autograder.engine.model.released import ReleasedNotebook
@@ -55,10 +55,12 @@ def run_grade(assignment: str, jobs: int | None, student: str | None, force: boo
     from autograder.gradebook.batch import grade_class
     from autograder.gradebook.grader import confinement_warning
     from autograder.pool import all_cores
+    from autograder.reports.student import write_report
 
     if warning := confinement_warning(course):
         click.echo(f"Warning: {warning}", err=True)
-    summary = grade_class(course, name, students if student is None else [student], jobs or all_cores(), force)
+    chosen = students if student is None else [student]
+    summary = grade_class(course, name, chosen, jobs or all_cores(), force, lambda grade: write_report(course, grade))
     lines = [f"{name}: {summary.graded} graded, {summary.unchanged} unchanged, in {time.monotonic() - started:.1f} s."]
     if totals := summary.totals:
         lines.append(f"Scores: mean {statistics.fmean(totals):.2f}, lowest {min(totals):g}, highest {max(totals):g}.")
@@ -87,13 +89,13 @@ def run_grade(assignment: str, jobs: int | None, student: str | None, force: boo
 def graded_class(course: Course, name: str) -> "tuple[ReleasedNotebook, list[StudentGrade]]":
     from autograder.gradebook.assignment import AssignmentGradebook
 
-    with AssignmentGradebook(course, name) as book:
-        standings = book.standings()
-    if not any(standing.result for standing in standings):
+    with AssignmentGradebook(course, name) as gradebook:
+        grades = gradebook.student_grades()
+    if not any(grade.result for grade in grades):
         raise KitError(
             f"{name} has no grades for the present submissions and points. Run `attnkit grade {name}` first."
         )
-    return book.template, standings
+    return gradebook.released, grades
 
 
 def run_report(assignment: str, is_anonymous: bool) -> None:
@@ -105,7 +107,7 @@ def run_report(assignment: str, is_anonymous: bool) -> None:
 
 
 def run_export(assignment: str, output: Path, sheet: Path | None, column: str | None) -> None:
-    from autograder.lms.grades import refuse_workbook_name, write_csv
+    from autograder.lms.grades import GradeRow, refuse_workbook_name, write_csv
     from autograder.lms.sheet import fill_sheet
 
     course = Course.here()
@@ -113,10 +115,10 @@ def run_export(assignment: str, output: Path, sheet: Path | None, column: str | 
     if output.exists() and output.suffix.lower() not in (".csv", ".tsv", ".txt"):
         refuse_workbook_name(output)
         raise KitError(f"{output} exists and is not a CSV file, so it stays. Name a file such as grades.csv.")
-    template, standings = graded_class(course, name)
-    rows = [standing.row() for standing in standings]
+    released, grades = graded_class(course, name)
+    rows = [GradeRow.of(grade) for grade in grades]
     if sheet:
         return show(fill_sheet(sheet, rows, name, output, column).lines())
-    write_csv(rows, [item.name for item in template.items], output)
+    write_csv(rows, [item.name for item in released.items], output)
     counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in rows).items())
     return show([f"Wrote {output}: {counts}. Only graded work has a total."])

@@ -1,9 +1,10 @@
 """A course folder, and where things are in it."""
 
-import os
 import secrets
 from functools import cached_property
 from pathlib import Path
+
+import filelock
 
 from autograder.course.lesson import Lesson, files_under
 from autograder.course.settings import Settings, load_settings, unknown_name
@@ -11,6 +12,7 @@ from autograder.course.texts import language_files, read_texts
 from autograder.engine.model.rules import Limits, Rules, Tolerance
 from autograder.engine.words import Words, kit_languages
 from autograder.errors import KitError
+from autograder.files import write_atomically
 
 PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
@@ -173,17 +175,9 @@ class Course:
     @cached_property
     def seed(self) -> str:
         path = self.private / "seed"
-        if not path.exists():
-            # Linking fails if another process was first, so that a course never has two seeds.
-            draft = path.with_name(f"seed.{os.getpid()}")
-            draft.write_text(secrets.token_hex(32))
-            try:
-                os.link(draft, path)
-            except FileExistsError:
-                pass
-            except OSError:  # a file system without links
-                draft.replace(path)
-            draft.unlink(missing_ok=True)
+        with filelock.FileLock(path.with_suffix(".lock")):  # a course must never have two seeds
+            if not path.exists():
+                write_atomically(path, secrets.token_hex(32).encode())
         return path.read_text().strip()
 
 

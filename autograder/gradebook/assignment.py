@@ -25,7 +25,7 @@ _CHUNK = 500
 
 class AssignmentGradebook:
     def __init__(self, course: Course, name: str, directory: Any = None) -> None:
-        self.course, self.template = course, released_notebook(course, name)
+        self.course, self.released = course, released_notebook(course, name)
         directory = directory or course_directory(course)
         require_usual_folders(directory)
         self._gradebook = open_gradebook(directory)
@@ -44,7 +44,7 @@ class AssignmentGradebook:
         self._gradebook.close()
 
     def _find_cells(self) -> None:
-        name = self.template.assignment
+        name = self.released.assignment
         with explaining_database_errors():
             notebook = (
                 self._session.query(api.Notebook)
@@ -62,7 +62,7 @@ class AssignmentGradebook:
         """Bring the gradebook's cells, points and due date up to date."""
         before = {*self._graded, *self._commented}
         with explaining_database_errors():
-            register(self._gradebook, self.course, self.template)
+            register(self._gradebook, self.course, self.released)
             self._find_cells()
             if {*self._graded, *self._commented} - before:
                 for students in _chunks(list(self._submissions(None))):
@@ -92,19 +92,19 @@ class AssignmentGradebook:
 
     def flag_resubmitted(self, students: list[str]) -> None:
         """Where the work has changed since its result, manual marks stay but ask for another look."""
-        name = self.template.assignment
+        name = self.released.assignment
         changed = [
             student
             for student in students
             if (result := stored_result(self.course, name, student))
             and result.submission_hash != Submission(self.course.submitted / student / name).hash
         ]
-        grades = api.Grade.__table__
+        table = api.Grade.__table__
         with explaining_database_errors():
             for chunk in _chunks(changed):
                 notebooks = [row.notebook for row in self._submissions(chunk).values()]
-                marked = grades.c.notebook_id.in_(notebooks) & grades.c.manual_score.is_not(None)
-                self._session.execute(update(grades).where(marked).values(needs_manual_grade=True))
+                marked = table.c.notebook_id.in_(notebooks) & table.c.manual_score.is_not(None)
+                self._session.execute(update(table).where(marked).values(needs_manual_grade=True))
             self._session.commit()
 
     def record(self, results: Mapping[str, Result]) -> list[StudentGrade]:
@@ -126,58 +126,58 @@ class AssignmentGradebook:
                 api.SubmittedNotebook: [],
                 api.SubmittedAssignment: [],
             }
-            standings = [
-                student_grade(self.course, self.template, student, result, entries[student])
+            grades = [
+                student_grade(self.course, self.released, student, result, entries[student])
                 for student, result in results.items()
             ]
-            for standing in standings:
-                row = submissions[standing.student]
-                for item in self.template.items:
-                    mark, auto = standing.mark(item), standing.auto_score(item)
+            for grade in grades:
+                row = submissions[grade.student]
+                for item in self.released.items:
+                    mark, auto = grade.mark(item), grade.auto_score(item)
                     needs_review = (auto is None and item.points > 0) if mark.manual is None else mark.needs_review
                     if (auto, needs_review) != (mark.auto, mark.needs_review):
                         mark.auto, mark.needs_review = auto, needs_review
                         changes[api.Grade].append(
                             {"id": ids[row.notebook, item.cell], "auto_score": auto, "needs_manual_grade": needs_review}
                         )
-                if abs(standing.penalty - (row.penalty or 0)) > 1e-4:
+                if abs(grade.penalty - (row.penalty or 0)) > 1e-4:
                     changes[api.SubmittedNotebook].append(
-                        {"id": row.notebook, "late_submission_penalty": standing.penalty or None}
+                        {"id": row.notebook, "late_submission_penalty": grade.penalty or None}
                     )
-                standing.entry.penalty = standing.penalty
-                timestamp = standing.handed_in.replace(tzinfo=None) if standing.handed_in else None
+                grade.entry.penalty = grade.penalty
+                timestamp = grade.handed_in.replace(tzinfo=None) if grade.handed_in else None
                 if timestamp != row.timestamp:
                     changes[api.SubmittedAssignment].append({"id": row.id, "timestamp": timestamp})
             for table, rows in changes.items():
                 if rows:
                     self._session.execute(update(table), rows)
             self._session.commit()
-        return standings
+        return grades
 
-    def standings(self) -> list[StudentGrade]:
+    def student_grades(self) -> list[StudentGrade]:
         """Everyone in the gradebook or in `submitted/`. A result that is out of date counts as none."""
-        course, name = self.course, self.template.assignment
+        course, name = self.course, self.released.assignment
         entries = self.entries()
         with explaining_database_errors():
             people = self._session.execute(select(api.Student.id, api.Student.last_name, api.Student.first_name)).all()
         folders = self._folders()
         names = {folders.get(id, id): " ".join(filter(None, parts)) for id, *parts in people}
-        standings = []
+        grades = []
         for student in sorted({*names, *submitters(course.submitted, name)}):
-            standing = student_grade(
-                course, self.template, student, self.valid_result(student), entries.get(student, GradebookEntry())
+            grade = student_grade(
+                course, self.released, student, self.valid_result(student), entries.get(student, GradebookEntry())
             )
-            standing.name = names.get(student) or standing.name
-            if standing.status != "missing" or not self._is_another_assignments_id(student):
-                standings.append(standing)
-        return standings
+            grade.name = names.get(student) or grade.name
+            if grade.status != "missing" or not self._is_another_assignments_id(student):
+                grades.append(grade)
+        return grades
 
     def valid_result(self, student: str) -> Result | None:
-        result = stored_result(self.course, self.template.assignment, student)
-        folder = self.course.submitted / student / self.template.assignment
+        result = stored_result(self.course, self.released.assignment, student)
+        folder = self.course.submitted / student / self.released.assignment
         if result is None or (folder.is_dir() and Submission(folder).hash != result.submission_hash):
             return None
-        points = {item.name: item.points for item in self.template.items if item.kind in ("exercise", "test")}
+        points = {item.name: item.points for item in self.released.items if item.kind in ("exercise", "test")}
         is_repriced = result.status == "graded" and points != {
             name: item.max_score for name, item in result.scored.items()
         }

@@ -6,7 +6,6 @@ from concurrent.futures import as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import filelock
 from tqdm import tqdm
@@ -15,17 +14,13 @@ from autograder.build.cache import compile_missing
 from autograder.course.folder import Course
 from autograder.engine.words import Message
 from autograder.errors import KitError
-from autograder.files import write_atomically
 from autograder.gradebook import worker
 from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.gradebook.grader import Grader
 from autograder.gradebook.student_grade import GradebookEntry, StudentGrade
-from autograder.gradebook.submission import Submission
 from autograder.pool import worker_pool
-from autograder.reports.student import report_path, student_report
 
 _PER_TRANSACTION = 20
-_FOR_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")
 
 
 @dataclass
@@ -38,14 +33,15 @@ class Summary:
     moved: dict[str, tuple[float, float | None]] = field(default_factory=dict)
     need_a_person: dict[str, list[Message]] = field(default_factory=dict)
 
-    def add(self, standing: StudentGrade, before: float | None) -> None:
-        now = standing.score_so_far if standing.status in ("graded", "unmarked") else None
-        self.without_a_time += bool(standing.late.due and not standing.late.handed_in and not standing.late.days)
-        self.totals += [] if now is None else [now]
+    def add(self, grade: StudentGrade, before: float | None) -> None:
+        now = grade.score_so_far if grade.status in ("graded", "unmarked") else None
+        self.without_a_time += bool(grade.late.due and not grade.late.handed_in and not grade.late.days)
+        if now is not None:
+            self.totals.append(now)
         if before is not None and (now is None or abs(now - before) > 1e-3):
-            self.moved[standing.student] = before, now
-        if reasons := standing.needs_a_person:
-            self.need_a_person[standing.student] = reasons
+            self.moved[grade.student] = before, now
+        if reasons := grade.needs_a_person:
+            self.need_a_person[grade.student] = reasons
 
     def moves(self) -> list[str]:
         return [
@@ -54,19 +50,26 @@ class Summary:
         ]
 
 
-def grade_class(course: Course, assignment: str, students: list[str], jobs: int, force: bool) -> Summary:
+def grade_class(
+    course: Course,
+    assignment: str,
+    students: list[str],
+    jobs: int,
+    force: bool,
+    report: Callable[[StudentGrade], object],
+) -> Summary:
     """`attnkit grade`: in parallel, with reports."""
     summary = Summary()
     with (
-        AssignmentGradebook(course, assignment) as book,
-        _only_run(book, students) as entries,
-        worker_pool(min(jobs, len(students)), worker.prepare, course.root, book.template) as pool,
+        AssignmentGradebook(course, assignment) as gradebook,
+        _only_run(gradebook, students) as entries,
+        worker_pool(min(jobs, len(students)), worker.prepare, course.root, gradebook.released) as pool,
     ):
         try:
             pending = as_completed([pool.submit(worker.grade, student, force) for student in students])
             with tqdm(pending, assignment, len(students), unit=" notebooks", disable=None, leave=False) as finished:
-                for standing in _recorded(book, (job.result() for job in finished), entries, summary):
-                    write_report(course, standing)
+                for grade in _recorded(gradebook, (job.result() for job in finished), entries, summary):
+                    report(grade)
         except BrokenProcessPool:
             raise KitError(
                 "A worker was killed, perhaps for memory. Run this again to finish, with fewer --jobs."
@@ -75,7 +78,7 @@ def grade_class(course: Course, assignment: str, students: list[str], jobs: int,
 
 
 def grade_in_turn(
-    book: AssignmentGradebook,
+    gradebook: AssignmentGradebook,
     students: list[str],
     force: bool,
     before: Callable[[str], None],
@@ -83,29 +86,19 @@ def grade_in_turn(
 ) -> Summary:
     """`nbgrader autograde`: in this process, which may be a Jupyter server or someone's script."""
     summary = Summary()
-    with _only_run(book, students) as entries, closing(Grader(book.course, book.template)) as grader:
+    with _only_run(gradebook, students) as entries, closing(Grader(gradebook.course, gradebook.released)) as grader:
         for student in students:
             graded = worker.grade_with(grader, student, force, before)
-            list(_recorded(book, [graded], entries, summary))
+            list(_recorded(gradebook, [graded], entries, summary))
             if graded.is_new:
                 after(student)
     return summary
 
 
-def write_report(course: Course, standing: StudentGrade) -> Path:
-    assignment = standing.template.assignment
-    path, page = report_path(course, assignment, standing.student), student_report(course, standing).encode()
-    graded = Submission(course.autograded / standing.student / assignment)
-    worker.copy_side_files(graded, path.parent, _FOR_THE_EXCHANGE)
-    if not path.is_file() or path.read_bytes() != page:
-        write_atomically(path, page)
-    return path
-
-
 @contextmanager
-def _only_run(book: AssignmentGradebook, students: list[str]) -> Iterator[dict[str, GradebookEntry]]:
+def _only_run(gradebook: AssignmentGradebook, students: list[str]) -> Iterator[dict[str, GradebookEntry]]:
     """Keep other runs out and prepare the gradebook. Gives what the gradebook held."""
-    course, assignment = book.course, book.template.assignment
+    course, assignment = gradebook.course, gradebook.released.assignment
     lock = filelock.FileLock(course.private / f"{assignment}.lock")
     try:
         lock.acquire(timeout=0)
@@ -113,24 +106,26 @@ def _only_run(book: AssignmentGradebook, students: list[str]) -> Iterator[dict[s
         raise KitError(f"Another run is grading {assignment}. Wait for it to end, then run this again.") from None
     try:
         compile_missing(course, [assignment], hidden=True)
-        entries = book.entries()
-        book.register()
+        entries = gradebook.entries()
+        gradebook.register()
         # Before any result is replaced, so that a killed run cannot lose the fact.
-        book.flag_resubmitted([student for student in students if student in entries and entries[student].is_marked])
+        gradebook.flag_resubmitted(
+            [student for student in students if student in entries and entries[student].is_marked]
+        )
         yield entries
     finally:
         lock.release()
 
 
 def _recorded(
-    book: AssignmentGradebook, work: Iterable[worker.Graded], entries: dict[str, GradebookEntry], summary: Summary
+    gradebook: AssignmentGradebook, work: Iterable[worker.Graded], entries: dict[str, GradebookEntry], summary: Summary
 ) -> Iterator[StudentGrade]:
     remaining = iter(work)
     while chunk := {item.result.student: item for item in itertools.islice(remaining, _PER_TRANSACTION)}:
-        for standing in book.record({student: item.result for student, item in chunk.items()}):
-            graded, entry = chunk[standing.student], entries.get(standing.student, GradebookEntry())
+        for grade in gradebook.record({student: item.result for student, item in chunk.items()}):
+            graded, entry = chunk[grade.student], entries.get(grade.student, GradebookEntry())
             summary.graded += graded.is_new
             summary.unchanged += not graded.is_new
-            had_none = not graded.earlier_scores and standing.status == "unreadable"
-            summary.add(standing, None if had_none else entry.total(book.template, graded.earlier_scores))
-            yield standing
+            had_none = not graded.earlier_scores and grade.status == "unreadable"
+            summary.add(grade, None if had_none else entry.last_total(gradebook.released, graded.earlier_scores))
+            yield grade

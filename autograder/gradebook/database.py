@@ -80,9 +80,9 @@ def open_gradebook(directory: Any) -> Any:
             ) from error
 
 
-def register(gradebook: Any, course: Course, template: ReleasedNotebook) -> Any:
+def register(gradebook: Any, course: Course, released: ReleasedNotebook) -> Any:
     """Unlike nbgrader's own step, this may add and remove cells after work has been handed in."""
-    name, session = template.assignment, gradebook.db
+    name, session = released.assignment, gradebook.db
     assignment = session.query(api.Assignment).filter_by(name=name).first()
     assignment = assignment or api.Assignment(name, course_id=gradebook.course_id)
     if due := course.settings.of(name).due:
@@ -90,11 +90,11 @@ def register(gradebook: Any, course: Course, template: ReleasedNotebook) -> Any:
     session.add(assignment)
     notebook = next((notebook for notebook in assignment.notebooks if notebook.name == name), None)
     notebook = notebook or api.Notebook(name=name, assignment=assignment)
-    notebook.kernelspec = json.dumps(template.notebook["metadata"].get("kernelspec", {}))
+    notebook.kernelspec = json.dumps(released.notebook["metadata"].get("kernelspec", {}))
     session.add(notebook)
     existing = {(type(cell), cell.name): cell for cell in [*notebook._base_cells, *notebook.source_cells]}
     with session.no_autoflush:
-        for kind, label, values in _rows(template):
+        for kind, label, values in _rows(released):
             row = existing.pop((kind, label), None) or kind(name=label, notebook=notebook)
             for key, value in values.items():
                 setattr(row, key, value)
@@ -105,13 +105,13 @@ def register(gradebook: Any, course: Course, template: ReleasedNotebook) -> Any:
     return notebook
 
 
-def _rows(template: ReleasedNotebook) -> Iterator[tuple[Any, str, dict[str, Any]]]:
-    for cell in template.cells:
+def _rows(released: ReleasedNotebook) -> Iterator[tuple[Any, str, dict[str, Any]]]:
+    for cell in released.cells:
         marks, cell_type = nbgrader_metadata(cell), cell["cell_type"]
         if not (label := marks.get("grade_id")):
             continue
         is_locked = not marks.get("solution") and bool(marks.get("grade") or marks.get("locked"))
-        source = {"source": template.whole_sources[label], "checksum": marks.get("checksum"), "locked": is_locked}
+        source = {"source": released.whole_sources[label], "checksum": marks.get("checksum"), "locked": is_locked}
         yield api.SourceCell, label, {"cell_type": cell_type, **source}
         if marks.get("solution"):
             yield api.SolutionCell, label, {}

@@ -1,11 +1,12 @@
-"""Where a student stands: the result, the instructor's marks and the late policy together."""
+"""A student's grade: the result, the instructor's marks and the late policy together."""
 
 import hashlib
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Literal
 
 from autograder.course.folder import Course
 from autograder.engine.model.released import Item, ReleasedNotebook, check_cell_of
@@ -15,7 +16,8 @@ from autograder.engine.words import Message
 from autograder.files import decode
 from autograder.gradebook.late import Lateness, lateness, read_timestamp
 from autograder.gradebook.submission import Submission
-from autograder.lms.grades import GradeRow, Status
+
+GradeStatus = Literal["graded", "unmarked", "unreadable", "ungraded", "missing"]
 
 _UNSAFE_IN_FORMGRADER = re.compile(r'[<>"&%\\\x00-\x1f\ud800-\udfff]')
 _MAX_ID_LENGTH = 128
@@ -36,6 +38,15 @@ class Mark:
     extra: float | None = None
     needs_review: bool = False
 
+    @property
+    def score(self) -> float | None:
+        score = self.auto if self.manual is None else self.manual
+        return None if score is None else score + (self.extra or 0)
+
+
+def _add_up(scores: Iterable[float | None], penalty: float | None = None) -> float:
+    return round(sum(score or 0.0 for score in scores) - (penalty or 0), 4)
+
 
 @dataclass
 class GradebookEntry:
@@ -50,22 +61,21 @@ class GradebookEntry:
     def is_marked(self) -> bool:
         return any(mark.manual is not None for mark in self.marks.values())
 
-    def total(self, template: ReleasedNotebook, earlier_scores: Mapping[str, float]) -> float | None:
+    def last_total(self, released: ReleasedNotebook, earlier_scores: Mapping[str, float]) -> float | None:
         """As of the last run. An exercise dropped since then has left the gradebook, but not `earlier_scores`."""
-        marks = [self.marks.get(item.cell, Mark()) for item in template.items]
-        for name in earlier_scores.keys() - {item.name for item in template.items}:
+        marks = [self.marks.get(item.cell, Mark()) for item in released.items]
+        for name in earlier_scores.keys() - {item.name for item in released.items}:
             kept = self.marks.get(check_cell_of(name)) or self.marks.get(name, Mark())
             marks.append(Mark(earlier_scores[name], kept.manual, kept.extra))
-        scores = [(mark.auto if mark.manual is None else mark.manual, mark.extra) for mark in marks]
-        given = [score + (extra or 0) for score, extra in scores if score is not None]
-        return round(sum(given) - (self.penalty or 0), 4) if given else None
+        scores = [mark.score for mark in marks if mark.score is not None]
+        return _add_up(scores, self.penalty) if scores else None
 
 
 @dataclass
 class StudentGrade:
     student: str
     name: str
-    template: ReleasedNotebook
+    released: ReleasedNotebook
     result: Result | None
     """None when the submission is not graded, or has changed since."""
     entry: GradebookEntry
@@ -88,21 +98,20 @@ class StudentGrade:
     def score(self, item: Item) -> float | None:
         mark = self.mark(item)
         is_unread = self.result is None or (self.result.status != "graded" and mark.needs_review)
-        score = None if is_unread else self.auto_score(item) if mark.manual is None else mark.manual
-        return None if score is None else score + (mark.extra or 0)
+        return None if is_unread else replace(mark, auto=self.auto_score(item)).score
 
     @property
-    def status(self) -> Status:
+    def status(self) -> GradeStatus:
         if self.result is None:
             return "ungraded" if self.has_submitted else "missing"
-        is_open = any(self.score(item) is None for item in self.template.items if item.points)
+        is_open = any(self.score(item) is None for item in self.released.items if item.points)
         if self.result.status != "graded":  # unless the instructor has marked all of it by hand
-            return "unreadable" if is_open or not self.template.max_score else "graded"
+            return "unreadable" if is_open or not self.released.max_score else "graded"
         return "unmarked" if is_open else "graded"
 
     @property
     def raw_score(self) -> float:
-        return round(sum(self.score(item) or 0.0 for item in self.template.items), 4)
+        return _add_up(map(self.score, self.released.items))
 
     @property
     def penalty(self) -> float:
@@ -110,7 +119,7 @@ class StudentGrade:
 
     @property
     def score_so_far(self) -> float:
-        return round(self.raw_score - self.penalty, 4)
+        return _add_up([self.raw_score], self.penalty)
 
     @property
     def total(self) -> float | None:
@@ -118,25 +127,22 @@ class StudentGrade:
 
     @property
     def needs_a_person(self) -> list[Message]:
-        notes = [] if not self.result else self.result.notes if self.status == "unreadable" else self.result.doubts
+        result = self.result or Result("", "")
+        notes = result.notes if self.status == "unreadable" else result.doubts
         reasons = [Message(f"person.{self.status}")] if self.status in ("unreadable", "ungraded", "unmarked") else []
         reasons += [Message("person.note", {"note": note}) for note in notes]
-        marked = [(item, self.mark(item)) for item in self.template.items if self.mark(item).manual is not None]
+        marked = [(item, self.mark(item)) for item in self.released.items if self.mark(item).manual is not None]
         if any(mark.needs_review for _, mark in marked):
             reasons.append(Message("person.resubmitted"))
         if names := [item.name for item, mark in marked if (mark.manual or 0) > item.points]:
             reasons.append(Message("person.above-maximum", {"names": names}))
         return reasons + self.doubts
 
-    def row(self) -> GradeRow:
-        scores = {item.name: self.score(item) for item in self.template.items}
-        return GradeRow(self.student, self.name, self.status, scores, self.penalty, self.total, self.template.max_score)
-
 
 def student_grade(
-    course: Course, template: ReleasedNotebook, student: str, result: Result | None, entry: GradebookEntry
+    course: Course, released: ReleasedNotebook, student: str, result: Result | None, entry: GradebookEntry
 ) -> StudentGrade:
-    assignment = template.assignment
+    assignment = released.assignment
     folder = course.submitted / student / assignment
     # An instructor may have archived `submitted/`; the graded copy keeps what the policy needs.
     submission = Submission(folder if folder.is_dir() else course.autograded / student / assignment)
@@ -146,11 +152,12 @@ def student_grade(
     handed_in = None
     if text := decode(submission.side_file("timestamp.txt") or b"")[0].strip():
         handed_in = read_timestamp(text, course.settings)
-        doubts += [] if handed_in else [Message("person.bad-timestamp")]
+        if not handed_in:
+            doubts.append(Message("person.bad-timestamp"))
     if gradebook_id(student) != student:
         doubts.append(Message("person.odd-id"))
     late = lateness(course.settings, assignment, student, handed_in, record.get("marked_late") is True)
     if handed_in is None and record.get("marked_late") is True and course.settings.late.percent_per_day:
         doubts.append(Message("person.marked-late"))
     name = clean_source(record["name"]) if isinstance(record.get("name"), str) else ""
-    return StudentGrade(student, name, template, result, entry, late, handed_in, folder.is_dir(), doubts)
+    return StudentGrade(student, name, released, result, entry, late, handed_in, folder.is_dir(), doubts)

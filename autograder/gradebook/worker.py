@@ -24,9 +24,9 @@ class Graded:
     """Of the result that was there before."""
 
 
-def prepare(root: Path, template: ReleasedNotebook) -> None:
+def prepare(root: Path, released: ReleasedNotebook) -> None:
     global _grader
-    _grader = Grader(Course(root), template)
+    _grader = Grader(Course(root), released)
     atexit.register(_grader.close)
 
 

@@ -41,22 +41,20 @@ class GradesExport(ExportPlugin):  # type: ignore[misc]
     def _rows(self, gradebook: Any, assignment: Any) -> Iterator[dict[str, Any]]:
         course = Course(Path(self.parent.coursedir.root))
         if assignment.name not in course.lessons:
-            yield from (_plain_row(gradebook, assignment, student.id) for student in gradebook.students)
+            yield from (_ordinary_row(gradebook, assignment, student.id) for student in gradebook.students)
         elif assignment.name in course.taught:
-            with AssignmentGradebook(course, assignment.name, self.parent.coursedir) as book:
-                for standing in book.standings():
+            with AssignmentGradebook(course, assignment.name, self.parent.coursedir) as gradebook:
+                for grade in gradebook.student_grades():
                     row = {
-                        "student_id": standing.student,
-                        "status": standing.status,
-                        "timestamp": standing.entry.timestamp,
+                        "student_id": grade.student,
+                        "status": grade.status,
+                        "timestamp": grade.entry.timestamp,
                     }
-                    scores = (
-                        (standing.raw_score, standing.penalty, standing.total) if standing.status == "graded" else ()
-                    )
-                    yield row | dict(zip(_SCORES, scores, strict=False)) | {"max_score": book.template.max_score}
+                    scores = (grade.raw_score, grade.penalty, grade.total) if grade.status == "graded" else ()
+                    yield row | dict(zip(_SCORES, scores, strict=False)) | {"max_score": gradebook.released.max_score}
 
 
-def _plain_row(gradebook: Any, assignment: Any, student: str) -> dict[str, Any]:
+def _ordinary_row(gradebook: Any, assignment: Any, student: str) -> dict[str, Any]:
     row = {"student_id": student, "max_score": assignment.max_score}
     try:
         submission = gradebook.find_submission(assignment.name, student)

@@ -13,14 +13,15 @@ from nbgrader.converters.base import NbGraderException
 
 from autograder.build.release import LOST_MISTAKES, release
 from autograder.course.folder import Course
+from autograder.engine.terminal import printable
 from autograder.engine.words import Words
 from autograder.errors import KitError
 from autograder.gradebook.assignment import AssignmentGradebook
-from autograder.gradebook.batch import grade_in_turn, write_report
+from autograder.gradebook.batch import grade_in_turn
 from autograder.gradebook.grader import confinement_warning
 from autograder.gradebook.submission import submitters
-from autograder.lms.text import printable
 from autograder.log import telling_of_faults
+from autograder.reports.student import write_report
 
 
 class _KitExporter(Exporter):
@@ -76,8 +77,8 @@ class AssignmentExporter(_KitExporter, NotebookExporter):
             for line in (LOST_MISTAKES, *problems):
                 self.warn(line)
         if not self.converter.no_database:
-            with AssignmentGradebook(self.course, name, self.directory) as book:
-                book.register()
+            with AssignmentGradebook(self.course, name, self.directory) as gradebook:
+                gradebook.register()
         self.converter.log.info("Released %s", self.course.released / name)
         self.after(name, ".")
 
@@ -88,14 +89,14 @@ class AutogradeExporter(_KitExporter, NotebookExporter):
             return
         if warning := confinement_warning(self.course):
             self.warn(warning)
-        with AssignmentGradebook(self.course, name, self.directory) as book:
-            if not self.converter.create_student and (strangers := book.strangers(students)):
+        with AssignmentGradebook(self.course, name, self.directory) as gradebook:
+            if not self.converter.create_student and (strangers := gradebook.strangers(students)):
                 raise KitError(
                     f"The gradebook has no student {printable(', '.join(strangers))}. "
                     "Add them with `nbgrader db student add`, or allow `Autograde.create_student`."
                 )
             summary = grade_in_turn(
-                book,
+                gradebook,
                 students,
                 self.converter.force,
                 before=lambda student: self._begin(name, student),
@@ -116,13 +117,13 @@ class FeedbackExporter(_KitExporter, HTMLExporter):
     """Reports are always written afresh, so that they show the latest manual marks."""
 
     def convert(self, name: str) -> None:
-        with AssignmentGradebook(self.course, name, self.directory) as book:
-            book.register()
+        with AssignmentGradebook(self.course, name, self.directory) as gradebook:
+            gradebook.register()
             for student in self.students(self.course.autograded, name):
-                if not (result := book.valid_result(student)):
+                if not (result := gradebook.valid_result(student)):
                     self.warn(f"No feedback for {student}: the work or the points have changed. Run autograde first.")
                     continue
                 self.before(self.course.autograded, name, student)
-                path = write_report(self.course, book.record({student: result})[0])
+                path = write_report(self.course, gradebook.record({student: result})[0])
                 self.converter.log.info("Wrote %s", printable(str(path)))
                 self.after(name, student)

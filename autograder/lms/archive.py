@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
+from autograder.engine.terminal import printable
 from autograder.errors import KitError
 from autograder.files import decode
-from autograder.lms.text import printable
 
 MB = 1_000_000
 MAX_FILES = 200_000
@@ -35,7 +35,7 @@ class Unusable(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class DownloadedFile:
     parts: tuple[str, ...]  # the path in the download, through any inner zips
     size: int
     load: Callable[[], bytes]
@@ -61,7 +61,7 @@ class Entry:
 @dataclass(frozen=True)
 class Download:
     source: Path
-    entries: list[Entry]
+    entries: list[DownloadedFile]
 
     @cached_property
     def size(self) -> int:
@@ -107,12 +107,12 @@ def open_download(source: Path) -> Iterator[Download]:
             yield Download(source, _list_zip(lambda: archive, (), depth=0))
 
 
-def list_inner_zip(entry: Entry) -> list[Entry]:
+def list_inner_zip(entry: DownloadedFile) -> list[DownloadedFile]:
     return _list_zip(partial(_open_inner_zip, entry), entry.parts, entry.depth + 1)
 
 
 @lru_cache(maxsize=4)  # a whole class's zips would not fit in memory
-def _open_inner_zip(entry: Entry) -> zipfile.ZipFile:
+def _open_inner_zip(entry: DownloadedFile) -> zipfile.ZipFile:
     data = entry.read()
     # Counting the directory's records is far quicker than parsing them.
     if data.count(b"PK\x01\x02") > MAX_FILES_IN_INNER_ZIP:
@@ -139,7 +139,7 @@ def _check_count(source: Path, count: int) -> None:
         )
 
 
-def _list_zip(open_zip: Callable[[], zipfile.ZipFile], prefix: tuple[str, ...], depth: int) -> list[Entry]:
+def _list_zip(open_zip: Callable[[], zipfile.ZipFile], prefix: tuple[str, ...], depth: int) -> list[DownloadedFile]:
     entries = []
     for info in open_zip().infolist():
         name = info.orig_filename
@@ -152,7 +152,7 @@ def _list_zip(open_zip: Callable[[], zipfile.ZipFile], prefix: tuple[str, ...], 
         if name.endswith(("/", "\\")) or not parts or any(map(_is_clutter, parts)):
             continue
         load = partial(_read_member, open_zip, info)
-        entries.append(Entry(prefix + parts, info.file_size, load, _member_problem(info, parts), depth))
+        entries.append(DownloadedFile(prefix + parts, info.file_size, load, _member_problem(info, parts), depth))
     return sorted(entries, key=lambda entry: entry.parts)
 
 
@@ -177,7 +177,7 @@ def _read_member(open_zip: Callable[[], zipfile.ZipFile], info: zipfile.ZipInfo)
         raise Unusable("damaged inside the zip") from error
 
 
-def _list_folder(source: Path) -> list[Entry]:
+def _list_folder(source: Path) -> list[DownloadedFile]:
     entries = []
     folders = [source]
     while folders:
@@ -195,11 +195,11 @@ def _list_folder(source: Path) -> list[Entry]:
             if folder == source:
                 raise KitError(f"Cannot read {source}: {error.strerror}. Check its permissions.") from error
             parts = (*folder.relative_to(source).parts, "*")
-            entries.append(Entry(parts, 0, bytes, f"cannot be read ({error.strerror})"))
+            entries.append(DownloadedFile(parts, 0, bytes, f"cannot be read ({error.strerror})"))
     return sorted(entries, key=lambda entry: entry.parts)
 
 
-def _disk_entry(path: Path, parts: tuple[str, ...]) -> Entry:
+def _disk_entry(path: Path, parts: tuple[str, ...]) -> DownloadedFile:
     def load() -> bytes:
         try:
             return path.read_bytes()
@@ -208,7 +208,7 @@ def _disk_entry(path: Path, parts: tuple[str, ...]) -> Entry:
 
     status = path.lstat()
     problem = None if stat.S_ISREG(status.st_mode) else "a link or a device, not a file"
-    return Entry(tuple(_decode_name(os.fsencode(part)) for part in parts), status.st_size, load, problem)
+    return DownloadedFile(tuple(_decode_name(os.fsencode(part)) for part in parts), status.st_size, load, problem)
 
 
 def _decode_name(name: bytes) -> str:

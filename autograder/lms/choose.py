@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from autograder.engine.notebook.choose import Candidate, choose_notebook
 from autograder.engine.notebook.read import Unreadable, is_notebook_name
 from autograder.grading.submission import decode_notebook
-from autograder.lms.archive import MB, Entry, Unusable, list_inner_zip
+from autograder.lms.archive import MB, DownloadedFile, Unusable, list_inner_zip
 from autograder.lms.filenames import is_checker, is_zip
 from autograder.lms.owners import Skipped, Upload
 
@@ -67,7 +67,7 @@ def _unpack(uploads: list[Upload], choice: Choice) -> Iterator[Upload]:
             yield from _unpack([Upload(entry, upload.label, entry.parts[-1]) for entry in inside], choice)
 
 
-def _open_zip(entry: Entry, choice: Choice) -> list[Entry]:
+def _open_zip(entry: DownloadedFile, choice: Choice) -> list[DownloadedFile]:
     if entry.depth >= MAX_NESTING:
         raise Unusable(f"zips are nested more than {MAX_NESTING} deep")
     inside = list_inner_zip(entry)

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.engine.notebook.read import is_notebook_name
+from autograder.engine.terminal import counted, printable
 from autograder.errors import KitError
-from autograder.lms.archive import Download, Entry, Unusable, open_download
+from autograder.lms.archive import Download, DownloadedFile, Unusable, open_download
 from autograder.lms.choose import Choice, choose
 from autograder.lms.filenames import Lms, canvas_labels, moodle_labels
 from autograder.lms.owners import TIMESTAMP, Skipped, Sorted, sort_by_student
+from autograder.lms.safe_names import safe_name
 from autograder.lms.store import RECORD, Stored, store
-from autograder.lms.text import counted, printable, safe_name
 
 MAX_STUDENTS = 20_000
 _FORMATS = {"canvas": "a Canvas download", "moodle": "a Moodle download", None: "a plain folder of notebooks"}
@@ -149,7 +150,7 @@ def _place(choice: Choice, found: Sorted, folder: Path, result: Collected) -> No
         result.late.append(student)
 
 
-def _timestamp(choice: Choice, found: Sorted) -> Entry | None:
+def _timestamp(choice: Choice, found: Sorted) -> DownloadedFile | None:
     """The one beside the submission. One inside a student's zip is not among them: the student wrote it."""
     if not choice.chosen:
         return None

@@ -2,10 +2,10 @@
 
 import re
 
+from autograder.engine.terminal import printable
 from autograder.errors import KitError
-from autograder.lms.cells import plain, words
+from autograder.lms.cells import folded, tokens
 from autograder.lms.layout import CANVAS_TITLE, Sheet, titled
-from autograder.lms.text import printable
 
 _MOODLE_GRADES = ("grade", "評点", "評定", "成績", "bewertung", "note", "calificación")
 _MOODLE_SCALES = ("scale", "評価尺度", "尺度")
@@ -22,7 +22,7 @@ def find_column(sheet: Sheet, assignment: str, wanted: str | None) -> int:
     titles = {column: title for column, title in enumerate(sheet.header.cells) if title and _is_open(sheet, column)}
     if wanted is not None:
         found = [column for column, title in titles.items() if title == wanted.strip()]
-        found = found or [column for column, title in titles.items() if plain(wanted) in _spellings(title)]
+        found = found or [column for column, title in titles.items() if folded(wanted) in _spellings(title)]
     elif sheet.lms == "moodle":
         named = [] if titled(sheet.header, _MOODLE_GRADES) else _named_after(assignment, titles)
         found = named or _moodle_grade(sheet)
@@ -45,17 +45,17 @@ def find_column(sheet: Sheet, assignment: str, wanted: str | None) -> int:
 def _is_open(sheet: Sheet, column: int) -> bool:
     if column in (*sheet.id_columns, *sheet.name_columns, sheet.maximum_column):
         return False
-    title = plain(sheet.header[column])
+    title = folded(sheet.header[column])
     if sheet.lms != "canvas" or CANVAS_TITLE.fullmatch(title):
         return True
-    is_read_only = sheet.points_row is not None and plain(sheet.points_row[column]).startswith("(")
+    is_read_only = sheet.points_row is not None and folded(sheet.points_row[column]).startswith("(")
     return not is_read_only and not _CANVAS_FIXED.search(title)
 
 
 def _spellings(title: str) -> set[str]:
     """The whole title, and for Canvas also its name or its id alone."""
-    match = CANVAS_TITLE.fullmatch(plain(title))
-    return {plain(title), *(match.groups() if match else ())}
+    match = CANVAS_TITLE.fullmatch(folded(title))
+    return {folded(title), *(match.groups() if match else ())}
 
 
 def _moodle_grade(sheet: Sheet) -> list[int]:
@@ -65,7 +65,7 @@ def _moodle_grade(sheet: Sheet) -> list[int]:
     before = sheet.maximum_column - 1
     if found:
         # "Note" is French for the grade, but also a column that an instructor adds.
-        is_repeated = len({plain(sheet.header[column]) for column in found}) < len(found)
+        is_repeated = len({folded(sheet.header[column]) for column in found}) < len(found)
         return [before] if before in found and not is_repeated else found
     # An unknown title is taken only where the column is, as in every worksheet, empty or numbers.
     return [before] if all(re.fullmatch(r"[0-9.,]*", row[before]) for row in sheet.people) else []
@@ -73,16 +73,16 @@ def _moodle_grade(sheet: Sheet) -> list[int]:
 
 def _named_after(assignment: str, titles: dict[int, str]) -> list[int]:
     """'01_self_attention', or else 'Week 2: 01_self_attention', 'HW 1: Self-Attention' or 'Self attention'."""
-    wanted = words(assignment)
+    wanted = tokens(assignment)
     topic = wanted[1:] if len(wanted) > 1 and wanted[0].isdigit() else wanted
     exact, close = [], []
     for column, title in titles.items():
-        match = CANVAS_TITLE.fullmatch(plain(title))
-        name = match[1] if match else plain(title)
-        if words(name) == wanted:
+        match = CANVAS_TITLE.fullmatch(folded(title))
+        name = match[1] if match else folded(title)
+        if tokens(name) == wanted:
             exact.append(column)
-        elif name.endswith((f" {plain(assignment)}", f":{plain(assignment)}")) or [
-            word for word in words(name) if word not in _FILLERS
+        elif name.endswith((f" {folded(assignment)}", f":{folded(assignment)}")) or [
+            word for word in tokens(name) if word not in _FILLERS
         ] in (wanted, topic):
             close.append(column)
     return exact or close

@@ -7,12 +7,10 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from autograder.errors import KitError
 from autograder.files import write_atomically
-
-Status = Literal["graded", "unmarked", "unreadable", "ungraded", "missing"]
+from autograder.gradebook.student_grade import GradeStatus, StudentGrade
 
 
 @dataclass(frozen=True)
@@ -21,11 +19,18 @@ class GradeRow:
 
     student: str
     name: str
-    status: Status
+    status: GradeStatus
     scores: Mapping[str, float | None]
     late_penalty: float
     total: float | None
     max_total: float
+
+    @classmethod
+    def of(cls, grade: StudentGrade) -> "GradeRow":
+        scores = {item.name: grade.score(item) for item in grade.released.items}
+        return cls(
+            grade.student, grade.name, grade.status, scores, grade.penalty, grade.total, grade.released.max_score
+        )
 
 
 def write_csv(rows: Sequence[GradeRow], columns: Sequence[str], output: Path) -> None:
@@ -61,8 +66,8 @@ def escape_cell(value: object) -> str:
         return str(value)
     text = str(value)
     # Japanese Excel also takes the full-width signs for formulas.
-    plain = unicodedata.normalize("NFKC", text)
-    is_formula = plain.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r", "\n"))
+    narrow = unicodedata.normalize("NFKC", text)
+    is_formula = narrow.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r", "\n"))
     return f"'{text}" if is_formula else text
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import KitError
-from autograder.lms.cells import number, plain, student_key
+from autograder.lms.cells import folded, number, student_key
 from autograder.lms.filenames import Lms
 from autograder.lms.table import SEPARATORS, Row, SheetFile, read_sheet_file
 
@@ -40,7 +40,7 @@ class Sheet:
     name_columns: list[int]
 
     def key(self, row: Row, column: int) -> str:
-        match = _PARTICIPANT.fullmatch(plain(row[column]))
+        match = _PARTICIPANT.fullmatch(folded(row[column]))
         is_participant = self.lms == "moodle" and column == self.id_columns[0]
         return student_key(match[2] if match and is_participant else row[column])
 
@@ -62,13 +62,13 @@ def read_sheet(path: Path) -> Sheet:
     maximum_column = next(iter(titled(header, _MAXIMUMS)), None)
 
     lms: Lms | None = None
-    has_canvas_titles = titled(header, ["sis login id"]) or any(map(CANVAS_TITLE.fullmatch, map(plain, header.cells)))
+    has_canvas_titles = titled(header, ["sis login id"]) or any(map(CANVAS_TITLE.fullmatch, map(folded, header.cells)))
     if id_columns and has_canvas_titles and maximum_column is None:
         lms = "canvas"
     elif (participants := _participant_column(header, body)) is not None:
-        numbered = [row for row in body if _PARTICIPANT.fullmatch(plain(row[participants]))]
+        numbered = [row for row in body if _PARTICIPANT.fullmatch(folded(row[participants]))]
         maximum_column = _constant_column(header, numbered) if maximum_column is None else maximum_column
-        is_named = plain(numbered[0][participants]).startswith(_PARTICIPANT_WORDS)
+        is_named = folded(numbered[0][participants]).startswith(_PARTICIPANT_WORDS)
         if is_named or titled(header, _MAXIMUMS) or (maximum_column is not None and header.filled >= 6):
             lms, id_columns = "moodle", list(dict.fromkeys([participants, *id_columns]))
         elif id_columns or titled(header, ["student"]):
@@ -95,7 +95,7 @@ def read_sheet(path: Path) -> Sheet:
 
 def titled(header: Row, titles: Collection[str]) -> list[int]:
     """The columns that have one of the titles, in the titles' order."""
-    found = [plain(cell.replace("_", " ")) for cell in header.cells]
+    found = [folded(cell.replace("_", " ")) for cell in header.cells]
     return [column for title in titles for column, cell in enumerate(found) if cell == title]
 
 
@@ -126,7 +126,7 @@ def _header_index(rows: list[Row]) -> int | None:
     for index in top[1:]:
         first = next(filter(None, rows[index].cells))
         above = max(top[:index], key=lambda index: rows[index].filled)
-        if rows[above].filled >= rows[index].filled > 2 and _PARTICIPANT.fullmatch(plain(first)):
+        if rows[above].filled >= rows[index].filled > 2 and _PARTICIPANT.fullmatch(folded(first)):
             return above
     return None
 
@@ -142,7 +142,7 @@ def _participant_column(header: Row, body: list[Row]) -> int | None:
     """The column of Moodle's 'Participant 123': the first, unless a title says otherwise."""
     first = next(column for column, cell in enumerate(header.cells) if cell)
     for column in titled(header, _IDS[:3]) or [first]:
-        matches = [_PARTICIPANT.fullmatch(plain(row[column])) for row in body if row[column] and row.filled > 1]
+        matches = [_PARTICIPANT.fullmatch(folded(row[column])) for row in body if row[column] and row.filled > 1]
         prefixes = [match[1].strip() for match in matches if match]
         if len(set(prefixes)) == 1 and 2 * len(prefixes) >= len(matches):
             return column
@@ -162,7 +162,7 @@ def _constant_column(header: Row, people: list[Row]) -> int | None:
 
 
 def _points_row(path: Path, body: list[Row], id_columns: list[int], lms: Lms | None) -> Row | None:
-    rows = [row for row in body if any(plain(cell) in _POINTS_ROWS for cell in row.cells[:4])]
+    rows = [row for row in body if any(folded(cell) in _POINTS_ROWS for cell in row.cells[:4])]
     if not rows and lms == "canvas":  # translated: the labelled row of numbers above the students
         for row in body:
             if any(row[column] for column in id_columns):

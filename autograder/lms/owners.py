@@ -7,9 +7,9 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from autograder.engine.notebook.read import is_notebook_name
-from autograder.lms.archive import Entry
+from autograder.lms.archive import DownloadedFile
 from autograder.lms.filenames import Label, Lms, canvas_labels, is_checker, is_zip, moodle_labels, stem
-from autograder.lms.text import safe_name
+from autograder.lms.safe_names import safe_name
 
 TIMESTAMP = "timestamp.txt"
 # In a plain folder, other loose files are more likely the instructor's than a student's.
@@ -18,7 +18,7 @@ _WORK = (".pdf", ".py", ".html", ".doc", ".docx", ".rar", ".7z")
 
 @dataclass(frozen=True)
 class Upload:
-    entry: Entry
+    entry: DownloadedFile
     label: Label
     file_name: str
 
@@ -35,11 +35,11 @@ class Sorted:
     lms: Lms | None = None
     wrapper: tuple[str, ...] = ()  # the folders around the whole class
     uploads: dict[str, list[Upload]] = field(default_factory=dict)
-    timestamps: dict[tuple[str, ...], Entry] = field(default_factory=dict)  # by folder
+    timestamps: dict[tuple[str, ...], DownloadedFile] = field(default_factory=dict)  # by folder
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def sort_by_student(entries: list[Entry], assignment: str) -> Sorted:
+def sort_by_student(entries: list[DownloadedFile], assignment: str) -> Sorted:
     result = Sorted(skipped=[Skipped(entry.path, entry.problem or "") for entry in entries if entry.escapes])
     entries = [entry for entry in entries if not entry.escapes]
     while folder := _wrapper([entry.parts[len(result.wrapper) :] for entry in entries], assignment):

@@ -7,15 +7,15 @@ from decimal import ROUND_HALF_UP, Decimal
 from itertools import chain
 from pathlib import Path
 
+from autograder.engine.terminal import counted, printable
 from autograder.errors import KitError
 from autograder.files import write_atomically
-from autograder.lms.cells import decimal_mark, number, plain, student_key, words
+from autograder.lms.cells import decimal_mark, folded, number, student_key, tokens
 from autograder.lms.column import find_column
 from autograder.lms.filenames import Lms
 from autograder.lms.grades import GradeRow, format_number, refuse_workbook_name
 from autograder.lms.layout import Sheet, read_sheet, titled
 from autograder.lms.table import Row
-from autograder.lms.text import counted, printable
 
 _KINDS = {"canvas": "Canvas gradebook", "moodle": "Moodle worksheet", None: "sheet"}
 _WITHOUT_TOTAL = {
@@ -82,11 +82,11 @@ def fill_sheet(
     values = {}
     for row in table.people:
         grade, old = matches.get(row), row[target]
-        who = _who(grade.student if grade else row[id_column], table.name(row) or (grade.name if grade else ""))
+        who = _who(grade.student, table.name(row) or grade.name) if grade else _who(row[id_column], table.name(row))
         stays = f" (the sheet's {old} stays)" if old else ""
         if grade is None:
             filled.not_in_course.append(who + stays)
-        elif reason := _NEVER_FILLED.get(plain(old)):
+        elif reason := _NEVER_FILLED.get(folded(old)):
             filled.left.append(f"{who}: {reason}{stays}")
         elif grade.status != "graded" or grade.total is None:
             filled.left.append(f"{who}: {_WITHOUT_TOTAL.get(grade.status, 'no total')}{stays}")
@@ -199,7 +199,7 @@ def _scale(total: float, max_total: float, maximum: float | None, filled: Filled
 def _doubts(sheet: Sheet, row: Row, grade: GradeRow, value: float, maximum: float | None) -> list[str]:
     doubts = []
     # An initial is part of almost any name.
-    ours, theirs = ([w for w in words(name) if len(w.encode()) > 1] for name in (grade.name, sheet.name(row)))
+    ours, theirs = ([w for w in tokens(name) if len(w.encode()) > 1] for name in (grade.name, sheet.name(row)))
     is_alike = any(word in "".join(theirs) for word in ours) or any(word in "".join(ours) for word in theirs)
     if ours and theirs and not is_alike and grade.name != grade.student:
         doubts.append(f"the id matches, but the work was handed in as '{grade.name}'")
@@ -207,7 +207,7 @@ def _doubts(sheet: Sheet, row: Row, grade: GradeRow, value: float, maximum: floa
         if maximum is not None and not 0 <= value <= maximum:
             doubts.append(f"Moodle will skip {value:g}, which is not between 0 and the maximum")
         locks = titled(sheet.header, ["grade can be changed", "評点変更可"])
-        if any(plain(row[column]) in ("no", "いいえ") for column in locks):
+        if any(folded(row[column]) in ("no", "いいえ") for column in locks):
             doubts.append("the grade is locked or overridden in Moodle, which will skip it")
     return doubts
 

@@ -56,50 +56,50 @@ def _words(text: str) -> list[str]:
 
 
 def write_class_report(
-    course: Course, template: ReleasedNotebook, standings: list[StudentGrade], is_anonymous: bool
+    course: Course, released: ReleasedNotebook, grades: list[StudentGrade], is_anonymous: bool
 ) -> Path:
-    name = template.assignment
-    read = [(item, item.result) for item in standings if item.result and item.result.status == "graded"]
-    scores = [standing.score_so_far for standing in standings if standing.status in ("graded", "unmarked")]
+    name = released.assignment
+    read = [(item, item.result) for item in grades if item.result and item.result.status == "graded"]
+    scores = [grade.score_so_far for grade in grades if grade.status in ("graded", "unmarked")]
     named: dict[object, _Group] = {}
     unnamed: dict[object, _Group] = {}
-    for standing, result in read:
+    for grade, result in read:
         for exercise, answer in result.exercises.items():
             causes = [finding for finding in answer.findings if finding.kind == "cause"]
             for finding in causes or answer.findings[:1]:
                 groups, key = (named, finding.id) if causes else (unnamed, answer.behaviour or finding.id)
-                group = groups.setdefault((exercise, key), _Group(exercise, finding, answer.code, standing))
-                group.add(standing, finding, answer.code)
+                group = groups.setdefault((exercise, key), _Group(exercise, finding, answer.code, grade))
+                group.add(grade, finding, answer.code)
     if is_anonymous:
         lesson_words = set(re.findall(r"[A-Za-z_]\w*", " ".join(cell.source for cell in course.lessons[name].cells)))
         for group in [*named.values(), *unnamed.values()]:
             group.hide_author(lesson_words)
-    bins = Counter(min(_BINS - 1, max(0, int(_BINS * score / (template.max_score or 1)))) for score in scores)
+    bins = Counter(min(_BINS - 1, max(0, int(_BINS * score / (released.max_score or 1)))) for score in scores)
     page = render(
         "classroom.html",
         course.words(),
-        template=template,
+        released=released,
         is_anonymous=is_anonymous,
         shows_titles=course.settings.feedback.reveal != "hint",
-        statuses=Counter(standing.status for standing in standings),
+        statuses=Counter(grade.status for grade in grades),
         mean=statistics.fmean(scores) if scores else None,
         median=statistics.median(scores) if scores else None,
         bins=[bins[index] for index in range(_BINS)],
         graded=len(read),
         rates={
             item.name: Counter(result.scored[item.name].status for _, result in read)
-            for item in template.items
+            for item in released.items
             if item.kind in ("exercise", "test")
         },
         named=_ranked(named),
         unnamed=_ranked(unnamed),
         max_groups=_MAX_GROUPS,
-        need_a_person=[(standing, reasons) for standing in standings if (reasons := standing.needs_a_person)],
+        need_a_person=[(grade, reasons) for grade in grades if (reasons := grade.needs_a_person)],
         link=lambda student: (
             f"../feedback/{quote(student, safe='', errors='surrogateescape')}/{quote(name)}/{quote(name)}.html"
         ),
     )
-    path = course.root / "reports" / f"{name}{'.anonymous' * is_anonymous}.html"
+    path = course.root / "reports" / (f"{name}.anonymous.html" if is_anonymous else f"{name}.html")
     write_atomically(path, page.encode())
     return path
 

@@ -6,9 +6,13 @@ from pathlib import Path
 from autograder.course.folder import Course
 from autograder.engine.model.released import Item
 from autograder.engine.model.result import ExerciseResult
+from autograder.files import write_atomically
 from autograder.gradebook.student_grade import Mark, StudentGrade
+from autograder.gradebook.submission import Submission
+from autograder.gradebook.worker import copy_side_files
 from autograder.reports.pages import render
 
+_FOR_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")
 _URGENCY = {"failed": 0, "not_attempted": 1, "passed": 3}
 _URGENCY_OF_WRITTEN = 2
 
@@ -27,19 +31,28 @@ def report_path(course: Course, assignment: str, student: str) -> Path:
     return course.feedback / student / assignment / f"{assignment}.html"
 
 
-def student_report(course: Course, standing: StudentGrade) -> str:
-    result, comments = standing.result, dict(standing.entry.comments)
+def write_report(course: Course, grade: StudentGrade) -> Path:
+    assignment = grade.released.assignment
+    path, page = report_path(course, assignment, grade.student), student_report(course, grade).encode()
+    copy_side_files(Submission(course.autograded / grade.student / assignment), path.parent, _FOR_THE_EXCHANGE)
+    if not path.is_file() or path.read_bytes() != page:
+        write_atomically(path, page)
+    return path
+
+
+def student_report(course: Course, grade: StudentGrade) -> str:
+    result, comments = grade.result, dict(grade.entry.comments)
     assert result
     sections = [
         _Section(
             item,
-            standing.score(item),
-            standing.mark(item),
+            grade.score(item),
+            grade.mark(item),
             comments.pop(item.name, None),
             result.scored.get(item.name),
             result.written.get(item.name),
         )
-        for item in standing.template.items
+        for item in grade.released.items
     ]
     # Within each kind the notebook's order stays: later exercises build on earlier ones.
     ordered = sorted(
@@ -49,7 +62,7 @@ def student_report(course: Course, standing: StudentGrade) -> str:
     return render(
         "student.html",
         course.words(result.language),
-        standing=standing,
+        grade=grade,
         result=result,
         sections=sections,
         ordered=[

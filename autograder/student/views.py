@@ -1,15 +1,13 @@
 """An exercise's result as the student sees it while working: rich in a notebook, plain in a terminal."""
 
-import re
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
 
 from autograder.engine import html
 from autograder.engine.model.result import ExerciseResult
+from autograder.engine.terminal import printable
 from autograder.engine.words import Words
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def box(content: str, status: str = "") -> str:
@@ -54,12 +52,7 @@ def result_text(name: str, result: ExerciseResult, words: Words) -> str:
     if picture := result.picture:
         lines.append(f"  {words.say('label.picture', part=picture.part, call=picture.call)}")
         lines += [f"    {line}" for table in picture.tables[:2] for line in _table_text(table, words)]
-    return harmless("\n".join(lines))
-
-
-def harmless(text: str) -> str:
-    """Without the characters that would steer a terminal."""
-    return _CONTROL.sub("?", text)
+    return "\n".join(printable(part.expandtabs(4)) for line in lines for part in line.split("\n"))
 
 
 def _table_text(table: dict[str, Any], words: Words) -> list[str]:
