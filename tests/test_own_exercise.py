@@ -12,7 +12,7 @@ from gradebooks import exported, full_marks, grade, mark, totals
 
 GUIDE = (notebooks.ROOT / "docs" / "exercises.md").read_text()
 BLOCKS = re.findall(r"```\w+\n(.*?)```", GUIDE, re.DOTALL)
-NEW, REFERENCE, DECLARATION, RELEASE = BLOCKS
+NEW, REFERENCE, DECLARATION, WORDS, RELEASE = BLOCKS
 OWN = "09_modern"
 RIGHT = """def rms_norm(x, gamma, eps=1e-6):
     scale = (x * x).mean(axis=-1, keepdims=True)
@@ -35,6 +35,8 @@ def write_exercise(course, assignment):
     notebooks.cell(notebook, "rms_norm").source = REFERENCE
     nbformat.write(notebook, path)
     (path.parent / "exercises" / "rms_norm.py").write_text(DECLARATION)
+    words = path.parent / "text" / "en.toml"
+    words.write_text(words.read_text().partition("[rms_norm]")[0] + WORDS)
 
 
 def answered(course, assignment, answers):
