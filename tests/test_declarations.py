@@ -25,7 +25,6 @@ def declare(course, name, reference, declaration):
     notebooks.cell(notebook, name).source = f"{head}\n    ### BEGIN SOLUTION\n{body}\n    ### END SOLUTION"
     nbformat.write(notebook, folder / f"{OWN}.ipynb")
     (folder / "exercises" / f"{name}.py").write_text(HEAD + declaration)
-    (folder / "text/en.toml").unlink()
 
 
 EXERCISES = {
@@ -161,10 +160,10 @@ def test_a_faulty_declaration_gives_its_file_its_line_and_advice(drafted, monkey
 
 
 def test_a_mistake_without_words_and_words_without_a_mistake(course):
-    course.attnkit("new", OWN, "square")
-    path = course.root / "solutions" / OWN / "text/en.toml"
-    path.write_text(path.read_text().replace("explanation", "explanaton"))
-    assert "nothing uses `square.mistakes.doubled.explanaton`" in course.attnkit("verify", OWN, status=1)
-    path.write_text(path.read_text().replace("mistakes.doubled", "mistakes.dubled"))
+    declare(course, "square", "def square(x):\n    return x**2", GOOD.replace(', en=("a", "b")', ""))
     told = course.attnkit("release", OWN, status=2)
-    assert "square.py, line 14" in told and "[square.mistakes.doubled]" in told
+    assert "square.py, line 8" in told and "[square.mistakes.doubled]" in told
+    path = course.root / "solutions" / OWN / "text/en.toml"
+    path.parent.mkdir()
+    path.write_text('[square.mistakes.doubled]\ntitle = "a"\nexplanaton = "b"')
+    assert "nothing uses `square.mistakes.doubled.explanaton`" in course.attnkit("verify", OWN, status=1)

@@ -36,7 +36,9 @@ def write_exercise(course, assignment):
     nbformat.write(notebook, path)
     (path.parent / "exercises" / "rms_norm.py").write_text(DECLARATION)
     words = path.parent / "text" / "en.toml"
-    words.write_text(words.read_text().partition("[rms_norm]")[0] + WORDS)
+    words.parent.mkdir(exist_ok=True)
+    with words.open("a") as file:
+        file.write(WORDS)
 
 
 def answered(course, assignment, answers):

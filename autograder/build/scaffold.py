@@ -1,6 +1,7 @@
 """`attnkit new`: a working exercise to edit into one's own."""
 
 import builtins
+import json
 import keyword
 import re
 from pathlib import Path
@@ -34,15 +35,18 @@ def cases(draw):
     yield Group.random(Case(draw.normal(3, 3)), Case(draw.normal(batch, rows, columns)))
 
 
-# A mistake is an edit of the reference answer. Its words, and the hints, are in ../text/.
-exercise = Exercise(cases, oracle, [Mistake("doubled", {"x**2": "x*2"})])
-"""
-_WORDS = """[{name}]
-hints = [{hint}]
-
-[{name}.mistakes.doubled]
-title = {title}
-explanation = {explanation}
+exercise = Exercise(
+    cases,
+    oracle,
+    hints=[{hint}],
+    mistakes=[
+        Mistake(
+            "doubled",
+            {{"x**2": "x*2"}},  # an edit of the reference answer
+            {language}=({title}, {explanation}),
+        ),
+    ],
+)
 """
 
 
@@ -78,8 +82,7 @@ def scaffold(course: Course, assignment: str, name: str) -> tuple[Path, Path]:
     notebook.cells[position:position] = _section(course, name)
     notebook.nbformat_minor = 5
     write_atomically(lesson.path, (nbformat.writes(nbformat.validator.normalize(notebook)[1]) + "\n").encode())
-    write_atomically(lesson.declaration(name), _DECLARATION.encode())
-    _add_words(course, lesson, name)
+    write_atomically(lesson.declaration(name), _declaration(course).encode())
     _add_points(course.root / "grading.toml", assignment, name)
     return lesson.path, lesson.declaration(name)
 
@@ -105,15 +108,12 @@ def _section(course: Course, name: str) -> list[Any]:
     ]
 
 
-def _add_words(course: Course, lesson: Lesson, name: str) -> None:
-    """In the course's language alone, which every other falls back to."""
+def _declaration(course: Course) -> str:
+    """With its few words inside, so that replacing this one file leaves nothing of the example behind."""
     words = course.words()
-    path = lesson.folder / "text" / f"{words.language}.toml"
-    parts = {
-        part: tomlkit.string(words.say(f"scaffold.{part}")).as_string() for part in ("hint", "title", "explanation")
-    }
-    above = read_text(path).rstrip() + "\n\n" if path.exists() else ""
-    write_atomically(path, (above + _WORDS.format(name=name, **parts)).encode())
+    parts = {part: words.say(f"scaffold.{part}") for part in ("hint", "title", "explanation")}
+    literals = {part: json.dumps(text, ensure_ascii=False) for part, text in parts.items()}
+    return _DECLARATION.format(language="ja" if words.language == "ja" else "en", **literals)
 
 
 def _add_points(path: Path, assignment: str, name: str) -> None:

@@ -54,7 +54,6 @@ def run_new(assignment: str, exercise: str) -> None:
     notebook, declaration = (path.relative_to(course.root) for path in scaffold(course, assignment, exercise))
     click.echo(f"Write the lesson and the answer in {notebook},")
     click.echo(f"the cases, oracle and mistakes in {declaration},")
-    click.echo(f"the hints and the mistakes' words in {notebook.parent / 'text'},")
     click.echo(f"and its points in grading.toml. Then: attnkit release {assignment} && attnkit verify {assignment}")
 
 
