@@ -101,12 +101,12 @@ def _content(path: Path) -> bytes | None:
 
 def compile_missing(course: Course, names: Iterable[str], *, hidden: bool) -> None:
     wanted = [(name, kind, compiled_path(course, name, hidden=kind)) for name in names for kind in {False, hidden}]
-    jobs = [(name, kind, str(path)) for name, kind, path in wanted if _content(path) is None]
+    jobs = [(name, course.seed if kind else None, str(path)) for name, kind, path in wanted if _content(path) is None]
     if not jobs:
         return
-    slow = sum(not kind for _, kind, _ in jobs)  # practice cases, on which every mistake is tried
+    slow = sum(seed is None for _, seed, _ in jobs)  # practice cases, on which every mistake is tried
     workers = max(1, min(all_cores(), slow, _MAX_COMPILERS))
-    jobs.sort(key=lambda job: job[1])
+    jobs.sort(key=lambda job: job[1] is not None)
     with ThreadPoolExecutor(workers) as threads:
         list(threads.map(lambda first: _compile(course, jobs[first::workers]), range(workers)))
     with contextlib.suppress(OSError):  # another course may be tidying the same folder
@@ -115,7 +115,7 @@ def compile_missing(course: Course, names: Iterable[str], *, hidden: bool) -> No
                 path.unlink()
 
 
-def _compile(course: Course, jobs: list[tuple[str, bool, str]]) -> None:
+def _compile(course: Course, jobs: list[tuple[str, str | None, str]]) -> None:
     command = [sys.executable, "-B", "-P", "-m", _COMPILER, str(course.root)]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
     done = subprocess.run(command, input=json.dumps(jobs), capture_output=True, encoding="utf-8", env=environment)

@@ -85,8 +85,8 @@ def main() -> None:
     np.seterr(all="ignore")
     course = Course(Path(sys.argv[1]))
     try:
-        for name, hidden, path in json.load(sys.stdin):
-            write_compiled(Path(path), compile_assignment(course, name, course.seed if hidden else None))
+        for name, seed, path in json.load(sys.stdin):
+            write_compiled(Path(path), compile_assignment(course, name, seed))
     except KitError as error:
         sys.exit(str(error))
 
