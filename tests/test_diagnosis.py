@@ -17,9 +17,10 @@ from notebooks import ROOT
 from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
 from autograder.engine.assess import Assessment
-from autograder.engine.diagnose.edits import LESS_LIKELY, LIKELY
-from autograder.engine.diagnose.edits.flow import branches
-from autograder.engine.diagnose.edits.tree import Code, Knowledge, quote
+from autograder.engine.diagnose.repair.edits import LESS_LIKELY, LIKELY
+from autograder.engine.diagnose.repair.edits.flow import branches
+from autograder.engine.diagnose.repair.tree import Code, Knowledge
+from autograder.engine.diagnose.syntax import quote
 from autograder.engine.execute.fork import ForkExecutor
 from autograder.engine.html import picture_html
 from autograder.engine.notebook.program import Program
@@ -281,4 +282,4 @@ def test_every_edit_of_real_answers_can_be_made_and_undone():
                         compile(module, "<edited>", "exec")
             assert ast.dump(module) == before
     assert len(kinds) > 35
-    assert {f"edit.{kind}.title" for kind in kinds} <= set(kit_texts("en"))
+    assert {f"edit.{kind.id}.title" for kind in kinds} <= set(kit_texts("en"))

@@ -1,6 +1,5 @@
 """All that a student reads exists in English and Japanese."""
 
-import ast
 import re
 
 import notebooks
@@ -9,6 +8,7 @@ from notebooks import ROOT
 
 from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
+from autograder.engine.diagnose.repair.kinds import Kind
 from autograder.engine.words import kit_texts
 
 COURSE = Course(ROOT)
@@ -47,12 +47,7 @@ def test_no_declaration_holds_prose():
 
 
 def test_every_kind_of_edit_has_its_words():
-    trees = [ast.parse(path.read_text()) for path in (ROOT / "autograder/engine/diagnose/edits").glob("*.py")]
-    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call) and node.args]
-    firsts = [call.args[0] for call in calls if getattr(call.func, "id", "") in ("Edit", "replacing", "_with_keywords")]
-    kinds = {f"edit.{node.value}" for node in firsts if isinstance(node, ast.Constant)}
-    assert len(kinds) > 25
-    assert kinds <= set(CATALOGUE)
+    assert {f"edit.{kind.id}" for kind in Kind} <= set(CATALOGUE)
 
 
 @pytest.mark.parametrize("assignment", COURSE.lessons)

@@ -7,6 +7,7 @@ from typing import Any
 
 from autograder.build.declarations import Form, forms_of
 from autograder.engine.diagnose.behaviour import are_equal, fingerprint, has_evidence
+from autograder.engine.diagnose.syntax import unread_parameters
 from autograder.engine.execute.loader import Loader
 from autograder.engine.execute.outcome import Outcome
 from autograder.engine.judge import Verdict, judge
@@ -76,9 +77,11 @@ class Reference:
         return judge(case, outcomes, tolerance)
 
 
-def _known(exercise: str, mistake: Mistake) -> KnownMistake:
+def _known(exercise: str, mistake: Mistake, source: str) -> KnownMistake:
     near = [mistake.near] if isinstance(mistake.near, str) else list(mistake.near)
-    return KnownMistake(f"{exercise}.{mistake.id}", near, exercise)
+    edited = [text for form in forms_of(exercise, mistake) if (text := form.applied_to(source))]
+    ignores = sorted({name for text in edited for name in unread_parameters(text)} - set(unread_parameters(source)))
+    return KnownMistake(f"{exercise}.{mistake.id}", near, exercise, ignores)
 
 
 def _forms(exercise: str, declared: Exercise) -> list[Form]:
@@ -120,11 +123,8 @@ def record(
 
     inherited = [form for other in reversed(reference.calls) for form in _forms(other, declared[other])]
     for form in sorted(inherited, key=lambda form: not form.is_first)[:_MAX_INHERITED]:
-        if (
-            (behaviour := behaviour_of(form))
-            and has_evidence(behaviour.fingerprints)
-            and not twin_of(behaviour.fingerprints)
-        ):
+        behaviour = behaviour_of(form)
+        if behaviour and has_evidence(behaviour.fingerprints) and not twin_of(behaviour.fingerprints):
             pack.behaviours.append(behaviour)
 
     ambiguous = []
@@ -139,6 +139,10 @@ def record(
     pack.behaviours = [item for item in pack.behaviours if not any(item is twin for twin in ambiguous)]
 
     used = {name for item in pack.behaviours for name in item.mistakes}
-    everything = [_known(other, mistake) for other, exercise in declared.items() for mistake in exercise.mistakes]
-    pack.mistakes = {mistake.id: mistake for mistake in everything if mistake.id in used}
+    pack.mistakes = {
+        f"{other}.{mistake.id}": _known(other, mistake, reference.source(other))
+        for other, exercise in declared.items()
+        for mistake in exercise.mistakes
+        if f"{other}.{mistake.id}" in used
+    }
     return list(dict.fromkeys(problems))

@@ -15,7 +15,7 @@ from autograder.build.cases import draw_cases
 from autograder.build.catalogue import Reference, record
 from autograder.build.declarations import Phrase, forms_of, hints_phrase, load_declaration, mistake_phrase
 from autograder.course.folder import Course
-from autograder.engine.diagnose.edits.tree import number
+from autograder.engine.diagnose.syntax import number
 from autograder.engine.model.exercise import CompiledExercise
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.notebook.program import Program

@@ -4,9 +4,10 @@ import contextlib
 from collections.abc import Collection, Mapping
 
 from autograder.engine.diagnose import behaviour
+from autograder.engine.diagnose.clues import Clue, cause, symptom
 from autograder.engine.diagnose.crashes import explain_error, explain_stop, explain_syntax
 from autograder.engine.diagnose.diagnosis import diagnose
-from autograder.engine.diagnose.evidence import Clue, Evidence, cause, symptom
+from autograder.engine.diagnose.evidence import Evidence
 from autograder.engine.diagnose.picture import picture_of
 from autograder.engine.diagnose.symptoms import failing_groups
 from autograder.engine.execute.protocol import Code, Executor, Stopped
@@ -174,11 +175,11 @@ class Assessment:
             clue = symptom("symptom.hidden-only")
             clue.details = failing_groups(decisive)
             return [clue]
-        evidence = Evidence(trial, self.program, runner.code.slice, frozenset(self.bundle.before(name)))
+        evidence = Evidence(trial, self.program, runner, rules.tolerance, frozenset(self.bundle.before(name)))
         try:
             result.picture = picture_of(trial, rules.tolerance)
             result.behaviour = behaviour.digest(behaviour.fingerprints(trial))
-            return diagnose(evidence, runner, rules.tolerance)
+            return diagnose(evidence)
         except KitError:
             raise
         except Exception:  # the score is settled, and a fault in explaining it must not take it away

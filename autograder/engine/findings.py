@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from autograder.engine.diagnose.evidence import Clue
+from autograder.engine.diagnose.clues import Clue
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.result import Finding
 from autograder.engine.words import Message

@@ -4,8 +4,8 @@ import builtins
 import math
 import re
 
+from autograder.engine.diagnose.clues import Clue, symptom
 from autograder.engine.diagnose.crashes import explain_stop
-from autograder.engine.diagnose.evidence import Clue, symptom
 from autograder.engine.execute.outcome import Error
 from autograder.engine.execute.protocol import Code, Executor, Stopped
 from autograder.engine.execute.runner import Runner

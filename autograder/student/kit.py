@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from autograder.engine.assess import Assessment
-from autograder.engine.diagnose.evidence import symptom
+from autograder.engine.diagnose.clues import symptom
 from autograder.engine.execute.executors import new_executor
 from autograder.engine.findings import to_findings
 from autograder.engine.html import prose

@@ -4,7 +4,7 @@ import difflib
 import re
 import unicodedata
 
-from autograder.engine.diagnose.evidence import Clue, cause, symptom
+from autograder.engine.diagnose.clues import Clue, cause, symptom
 from autograder.engine.execute.outcome import Error
 from autograder.engine.execute.protocol import Limit, Stopped
 from autograder.engine.model.rules import Limits
@@ -46,6 +46,7 @@ _CAUSES = [
     ("SystemExit", "", "exit"),
     ("PermissionError", "", "forbidden"),
 ]
+_LOOKALIKES = dict(zip("、。−×÷“”‘’「」", ",.-*/\"\"''[]", strict=True))
 _SHAPE_ERROR = re.compile(
     r"broadcast|mismatch|not aligned|reshape|axes don't match|out of bounds|"
     r"dimension|indices for|inhomogeneous|same shape|subscripts"
@@ -54,12 +55,13 @@ _SHAPE_ERROR = re.compile(
 
 def explain_error(error: Error, keys: list[str]) -> Clue:
     shapes = [Message("detail.operand", {"code": text, "shape": shape}) for text, shape in error.operands]
-    details = [Message("detail.inside", {"name": error.inside})] * bool(error.inside) + shapes
+    details = [Message("detail.inside", {"name": error.inside}), *shapes] if error.inside else shapes
     facts: dict[str, object] = {"error": f"{error.type}: {error.message}".removesuffix(": ")}
     clue = _known_error(error, keys, facts)
     if clue is None:
-        is_index = error.type == "IndexError" and re.search("index .*out of (bounds|range)", error.message)
-        kind = "index" if is_index else "shapes" if _SHAPE_ERROR.search(error.message) else "other"
+        kind = "shapes" if _SHAPE_ERROR.search(error.message) else "other"
+        if error.type == "IndexError" and re.search("index .*out of (bounds|range)", error.message):
+            kind = "index"
         clue = symptom(f"crash.{kind}", error.place, **facts)
     if clue.kind == "symptom" or clue.id in ("crash.unpack", "crash.sequence-as-array", "crash.none-used"):
         clue.details = details
@@ -72,46 +74,30 @@ def _known_error(error: Error, keys: list[str], facts: dict[str, object]) -> Clu
     if error.type == "KeyError" and keys and not error.inside:
         key = error.message.strip("'")
         similar = difflib.get_close_matches(key.lower(), [known for known in keys if known != key], n=4, cutoff=0.3)
-        return cause(
-            "crash.nested-key" if key in keys else "crash.key",
-            error.place,
-            is_secret=False,
-            key=key,
-            keys=similar or keys[:8],
-        )
+        name = "crash.nested-key" if key in keys else "crash.key"
+        return cause(name, error.place, is_secret=False, key=key, keys=similar or keys[:8])
     for types, pattern, name in _CAUSES:
         match = re.search(pattern, error.message) if error.type in types.split("|") else None
-        # What a stand-in complains of is the effect of an earlier slip, not the slip.
+        # What a stand-in complains of is the effect of an earlier mistake, not the mistake.
         if match and (not error.inside or name in ("sequence-as-array", "none-used")):
             return cause(f"crash.{name}", error.place, is_secret=False, **match.groupdict(), **facts)
     return None
 
 
-def explain_syntax(cell: int, slip: BrokenStatement) -> Clue:
-    place = (cell, slip.line)
-    code = re.sub(r"#.*|\"[^\"]*\"|'[^']*'", "", slip.text)
+def explain_syntax(cell: int, broken: BrokenStatement) -> Clue:
+    place = (cell, broken.line)
+    code = re.sub(r"#.*|\"[^\"]*\"|'[^']*'", "", broken.text)
     for character in code:
-        plain = {
-            "、": ",",
-            "。": ".",
-            "−": "-",
-            "×": "*",
-            "÷": "/",
-            "“": '"',
-            "”": '"',
-            "‘": "'",
-            "’": "'",
-            "「": "[",
-            "」": "]",
-        }.get(character)
-        plain = plain or unicodedata.normalize("NFKC", character)
+        plain = _LOOKALIKES.get(character) or unicodedata.normalize("NFKC", character)
         if plain != character and plain.isascii() and not plain.isalnum():
             key = "syntax.wide-space" if plain == " " else "syntax.wide-character"
             return cause(key, place, is_secret=False, character=character, plain=plain)
         if not character.isascii() and unicodedata.category(character) in ("Sm", "So", "No", "Po"):
             return cause("syntax.symbol", place, is_secret=False, character=character)
-    is_indentation = "indent" in slip.message or "outside function" in slip.message
-    return cause("syntax.indentation" if is_indentation else "syntax.other", place, is_secret=False, error=slip.message)
+    is_indentation = "indent" in broken.message or "outside function" in broken.message
+    return cause(
+        "syntax.indentation" if is_indentation else "syntax.other", place, is_secret=False, error=broken.message
+    )
 
 
 def explain_stop(stop: Stopped, limits: Limits) -> Clue:

@@ -1,39 +1,27 @@
-"""What is known about a failing answer, and the form in which each layer of diagnosis reports on it."""
+"""What is known about a failing answer. What costs a run is worked out when a detector first asks for it."""
 
 import ast
+import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from autograder.engine.diagnose import behaviour
+from autograder.engine.diagnose.clues import Clue
+from autograder.engine.diagnose.crashes import explain_error
+from autograder.engine.diagnose.repair.kinds import Trait
+from autograder.engine.diagnose.repair.task import FindRepair, Repair
+from autograder.engine.diagnose.repair.tree import keys_in
 from autograder.engine.execute.outcome import Error, Place
+from autograder.engine.execute.protocol import Stopped
+from autograder.engine.execute.runner import Runner
 from autograder.engine.judge import Trial
+from autograder.engine.model.rules import Tolerance
 from autograder.engine.notebook.program import Program, Slice
-from autograder.engine.words import Message
 
+_FULL_BUDGET, _LINE_ONLY_BUDGET = 700_000, 120_000
 _ASIDE = re.compile(r"\s*(def |print\(|import |from |assert |[\"'])")
-
-
-@dataclass
-class Clue:
-    """A finding before it is put into a language and cut to what the course reveals."""
-
-    kind: str
-    id: str
-    place: Place | None
-    message: Message
-    details: Sequence[Message] = ()
-    fix: Message | None = None
-    is_secret: bool = True
-    """False where the student's own run would say as much, so that even a course that gives only hints says it."""
-
-
-def cause(key: str, place: Place | None, /, *, is_secret: bool = True, **facts: object) -> Clue:
-    return Clue("cause", key, place, Message(key, facts), is_secret=is_secret)
-
-
-def symptom(key: str, place: Place | None = None, /, **facts: object) -> Clue:
-    return Clue("symptom", key, place, Message(key, facts), is_secret=False)
 
 
 @dataclass
@@ -41,9 +29,43 @@ class Evidence:
     trial: Trial
     """On the practice cases. Nothing of the hidden ones may reach a message."""
     program: Program
-    code: Slice
-    others: frozenset[str]
-    """The other exercises. The fault is not in them: they passed, or stand-ins took their place."""
+    runner: Runner
+    tolerance: Tolerance
+    earlier: frozenset[str]
+    """The earlier exercises. The fault is not in them: they passed, or stand-ins took their place."""
+
+    @property
+    def code(self) -> Slice:
+        return self.runner.code.slice
+
+    @cached_property
+    def called(self) -> list[str]:
+        return sorted(self.code.names.union(*(code.names for _, code in self.runner.code.stand_ins)) & self.earlier)
+
+    @cached_property
+    def match(self) -> behaviour.Match | None:
+        return behaviour.recognise(self.trial.pack, behaviour.fingerprints(self.trial), self.called)
+
+    @cached_property
+    def crash(self) -> Clue | None:
+        keys = list(dict.fromkeys(keys_in(self.trial.pack.cases[0].inputs)))
+        return min((explain_error(error, keys) for error in self.errors), key=lambda c: c.kind != "cause", default=None)
+
+    @cached_property
+    def repair(self) -> Repair:
+        repair = self.search(deep=True)
+        if repair.steps and self.crash and self.crash.kind == "cause" and not repair.is_single:
+            # Deleting what crashes only trades the crash for another mistake.
+            return Repair() if Trait.REMOVING in repair.steps[0].kind.traits else repair
+        return repair
+
+    def search(self, *, deep: bool, suspect: Place | None = None) -> Repair:
+        """With the cause already known, a short search for its line will do. Edits of the `suspect` line come first."""
+        pack = self.trial.pack if deep else replace(self.trial.pack, mistakes={}, behaviours=[])
+        request = pack, self.tolerance, _FULL_BUDGET if deep else _LINE_ONLY_BUDGET, deep, suspect, self.called
+        with contextlib.suppress(Stopped):
+            return self.runner.run(lambda code: FindRepair(code, *request, self.earlier))
+        return Repair()
 
     @property
     def name(self) -> str:
@@ -62,18 +84,13 @@ class Evidence:
         ]
 
     def text_at(self, place: Place | None) -> str:
-        lines = (
-            self.program.sources[place[0]].split("\n") if place and place[0] in range(len(self.program.sources)) else []
-        )
+        is_known = place and place[0] in range(len(self.program.sources))
+        lines = self.program.sources[place[0]].split("\n") if place and is_known else []
         return lines[place[1] - 1] if place and 0 < place[1] <= len(lines) else ""
 
     def lines(self) -> Iterator[tuple[Place, str]]:
         """The lines of the answer and then of its helpers, without comments and prints."""
-        own = [
-            placed
-            for placed in self.code.statements
-            if placed[1].kind != "import" and not placed[1].binds & self.others
-        ]
+        own = [(c, item) for c, item in self.code.statements if item.kind != "import" and not item.binds & self.earlier]
         for cell, statement in sorted(own, key=lambda placed: self.name not in placed[1].binds):
             without_docstrings = re.sub(r'(?s)("""|\'\'\').*?\1', lambda m: "\n" * m[0].count("\n"), statement.source)
             for offset, line in enumerate(without_docstrings.split("\n")):

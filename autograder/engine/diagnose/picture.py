@@ -10,7 +10,7 @@ from autograder.engine.model.result import Picture
 from autograder.engine.model.rules import Tolerance
 
 _MAX_SIDE = 6
-_MAX_INPUTS = 3
+_MAX_INPUTS = 4
 
 
 def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
@@ -33,25 +33,16 @@ def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
                 _table("expected", expected, scale, focus),
                 _table("difference", gap, _largest(gap), focus, wrong),
             ]
-            if (
-                expected.ndim
-                and expected.dtype.kind == "f"
-                and (expected >= 0).all()
-                and np.allclose(expected.sum(axis=-1), 1, atol=0.002)
-            ):
+            are_shares = expected.ndim and expected.dtype.kind == "f" and (expected >= 0).all()
+            if are_shares and np.allclose(expected.sum(axis=-1), 1, atol=0.002):
                 for table, array in zip(tables, (got, expected), strict=False):
                     with np.errstate(all="ignore"):
                         sums = _window(np.broadcast_to(array.sum(axis=-1, keepdims=True), array.shape), focus)[0]
                     table["sums"] = [f"{total:.2f}" if abs(total) < 1e4 else _text(total) for total in sums[:, 0]]
         args, kwargs = case.inputs
-        arrays = [
-            (name, value)
-            for name, value in [*zip(trial.pack.parameters, args, strict=False), *kwargs.items()]
-            if isinstance(value, np.ndarray)
-        ]
-        inputs = (
-            [_table(name, value, _largest(value)) for name, value in arrays] if len(arrays) <= _MAX_INPUTS + 1 else []
-        )
+        named = [*zip(trial.pack.parameters, args, strict=False), *kwargs.items()]
+        arrays = [(name, value) for name, value in named if isinstance(value, np.ndarray)]
+        inputs = [_table(name, value, _largest(value)) for name, value in arrays if len(arrays) <= _MAX_INPUTS]
         return Picture(call_text(trial.pack, case), part_name(trial.pack, part.path), inputs, tables)
     return None
 
@@ -90,8 +81,8 @@ def _table(
 def _text(value: Any) -> str:
     if isinstance(value, (np.bool_, np.integer)):
         return str(value)
-    if value == 0 or not np.isfinite(value):
-        return "0" if value == 0 else "NaN" if np.isnan(value) else str(value)
-    return (
-        f"{value:.3f}" if 0.005 <= abs(value) < 100 else f"{value:.1f}" if 100 <= abs(value) < 1e4 else f"{value:.1e}"
-    )
+    if not np.isfinite(value):
+        return "NaN" if np.isnan(value) else str(value)
+    if 0.005 <= abs(value) < 1e4:
+        return f"{value:.3f}" if abs(value) < 100 else f"{value:.1f}"
+    return f"{value:.1e}" if value else "0"

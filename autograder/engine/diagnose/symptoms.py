@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from autograder.engine.diagnose.evidence import Clue, symptom
+from autograder.engine.diagnose.clues import Clue, symptom
 from autograder.engine.judge import Part, Path, Trial
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.values import describe
@@ -44,11 +44,7 @@ def wrong_parts(trial: Trial) -> list[Message]:
 
 
 def failing_groups(trial: Trial) -> list[Message]:
-    groups = [
-        Message(group.title)
-        for index, group in enumerate(trial.pack.groups)
-        if any(v.fault for v in trial.in_group(index))
-    ]
+    groups = [Message(g.title) for i, g in enumerate(trial.pack.groups) if any(v.fault for v in trial.in_group(i))]
     return [Message("detail.groups", {"groups": groups})] if groups else []
 
 
@@ -110,11 +106,8 @@ def recover_divisor(trial: Trial) -> dict[str, float] | None:
             if not expected.any():
                 continue
             factor = (got * expected).sum() / (expected * expected).sum()
-            if (
-                not factor > 0
-                or abs(factor - 1) < 1e-4
-                or not np.allclose(got, factor * expected, rtol=1e-5, atol=1e-7)
-            ):
+            is_proportional = factor > 0 and np.allclose(got, factor * expected, rtol=1e-5, atol=1e-7)
+            if not is_proportional or abs(factor - 1) < 1e-4:
                 return None
         found.append({"yours": float(case.divisor / factor), "right": case.divisor})
     return found[0] if len(found) > 1 else None

@@ -55,6 +55,8 @@ class KnownMistake:
     near: list[str]
     origin: str
     """The exercise that declares it. An answer that rewrites an earlier exercise inline can make its mistakes."""
+    ignores: list[str] = field(default_factory=list)
+    """The parameters that an answer with this mistake never reads."""
 
 
 @dataclass

@@ -11,17 +11,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from autograder.engine.diagnose import behaviour
-from autograder.engine.diagnose.bench import SOLVED, Bench, SearchRequest, Unit
-from autograder.engine.diagnose.edits import CERTAIN, COMPENSATING, LESS_LIKELY, LIKELY, LUCKY, REMOVING
-from autograder.engine.diagnose.edits.flow import branches
-from autograder.engine.diagnose.edits.tree import Code, Edit, Knowledge, quote
-from autograder.engine.execute.session import Session
+from autograder.engine.diagnose.repair.candidates import SOLVED, CandidateRunner, Unit
+from autograder.engine.diagnose.repair.edits import LESS_LIKELY, LIKELY
+from autograder.engine.diagnose.repair.edits.flow import branches
+from autograder.engine.diagnose.repair.kinds import Kind, Trait
+from autograder.engine.diagnose.repair.tree import Code, Edit, Knowledge
+from autograder.engine.diagnose.syntax import quote
 from autograder.engine.judge import Verdict
 
 _SHARE_FOR_SINGLE_EDITS = 0.6
 _LEADS_EXAMINED, _LEADS_FOLLOWED = 24, 3
-_BRANCHES = ("branch", "needless-condition")
-_MOVING = ("extra-statement", "statement-order", "indented-too-far", "not-indented")
 
 
 @dataclass
@@ -36,25 +35,20 @@ class _Lead:
     leaves: behaviour.Match | None = None
     ends_a_crash: bool = False
 
+    @property
+    def is_certain(self) -> bool:
+        return Trait.CERTAIN in self.edit.kind.traits
 
-class _Search(Bench):
+
+class Search(CandidateRunner):
     def candidates(self, known: Knowledge) -> Iterator[tuple[Unit, Edit]]:
         surveyed = [(unit, Code(unit.module, known)) for unit in self.units]
-        suspect = self.request.suspect
 
         def edits(*generators: Callable[[Code], Iterator[Edit]]) -> Iterator[tuple[Unit, Code, Edit]]:
             return ((unit, code, edit) for generate in generators for unit, code in surveyed for edit in generate(code))
 
-        postponed: list[tuple[Unit, Code, Edit]] = []
-
-        def on_the_suspect_line() -> Iterator[tuple[Unit, Code, Edit]]:
-            for unit, code, edit in edits(*LIKELY):
-                if suspect and (unit.cell, edit.at.node.lineno) != suspect:
-                    postponed.append((unit, code, edit))
-                else:
-                    yield unit, code, edit
-
-        for unit, code, edit in itertools.chain(edits(branches), on_the_suspect_line(), postponed, edits(*LESS_LIKELY)):
+        likely = sorted(edits(*LIKELY), key=lambda item: (item[0].cell, item[2].at.node.lineno) != self.request.suspect)
+        for unit, code, edit in itertools.chain(edits(branches), likely, edits(*LESS_LIKELY)):
             self.charge_for(code)
             yield unit, edit
 
@@ -78,7 +72,7 @@ class _Search(Bench):
                 if self.work_left < stop_at:
                     break
                 if any(slot.node in settled or slot.parent in settled for slot, _ in edit.changes) or (
-                    by_branch and edit.kind in _MOVING
+                    by_branch and Trait.MOVING in edit.kind.traits
                 ):
                     continue
                 self.session.namespace.update(namespace)
@@ -87,11 +81,11 @@ class _Search(Bench):
                         continue
                 verdict, closeness = self.run(probe)
                 if closeness[0] == SOLVED and all(self.run(case)[0].has_right_values for case in others):
-                    if edit.kind not in _BRANCHES:
+                    if Trait.BRANCH not in edit.kind.traits:
                         return _describe(unit, edit)
                     by_branch = by_branch or _describe(unit, edit) | {"fixed": ""}
                     settled += ast.walk(edit.changes[0][0].node)
-                if leads is None or edit.kind in _BRANCHES:
+                if leads is None or Trait.BRANCH in edit.kind.traits:
                     continue
                 if verdict.fault in ("values", "shape") and familiar:
                     mine = behaviour.fingerprint(probe, verdict)
@@ -128,19 +122,13 @@ class _Search(Bench):
         if step := self.one_edit(self.work_left * (1 - _SHARE_FOR_SINGLE_EDITS) * deep, leads if deep else None):
             return {"steps": [step], "complete": True, "leaves": []}
         before = self.verdicts()
-        leads.sort(
-            key=lambda lead: (
-                lead.edit.kind in CERTAIN,
-                lead.closeness[0],
-                lead.closeness[1] * bool(lead.closeness[0]),
-            ),
-            reverse=True,
-        )
+        # How far a crash came says less than how many values are right.
+        leads.sort(key=lambda lead: (lead.is_certain, lead.closeness if lead.closeness[0] else (0, 0)), reverse=True)
         leads = leads[:_LEADS_EXAMINED]
         for lead in leads:
             self.examine(lead, before)
         leads = [lead for lead in leads if lead.gained >= 0 or lead.leaves]
-        leads.sort(key=lambda lead: (lead.edit.kind in CERTAIN, lead.gained, bool(lead.leaves)), reverse=True)
+        leads.sort(key=lambda lead: (lead.is_certain, lead.gained, bool(lead.leaves)), reverse=True)
         for lead in leads[:_LEADS_FOLLOWED]:
             first = _describe(lead.unit, lead.edit)
             with self.following(lead):
@@ -150,17 +138,13 @@ class _Search(Bench):
         failing = sum(not verdict.has_right_values for verdict in before)
         for lead in leads:
             kind = lead.edit.kind
-            is_certain = kind in CERTAIN and (lead.gained or lead.leaves or lead.ends_a_crash)
-            is_lucky = kind in LUCKY or (kind == "variable" and not lead.edit.name)
+            is_certain = lead.is_certain and (lead.gained or lead.leaves or lead.ends_a_crash)
+            is_lucky = Trait.LUCKY in kind.traits or (kind is Kind.VARIABLE and not lead.edit.name)
             enough = max(4, failing * 2 / 3) if is_lucky else 2
-            if is_certain or (kind not in COMPENSATING | REMOVING and lead.gained >= enough):
+            if is_certain or (not kind.traits & (Trait.COMPENSATING | Trait.REMOVING) and lead.gained >= enough):
                 leaves = _names(lead.leaves) if is_certain else []
                 return {"steps": [_describe(lead.unit, lead.edit)], "complete": False, "leaves": leaves}
         return {"steps": [], "complete": False, "leaves": []}
-
-
-def search(session: Session, request: SearchRequest) -> dict[str, Any]:
-    return _Search(session, request).solve()
 
 
 def _names(match: behaviour.Match | None) -> list[str]:
@@ -169,16 +153,10 @@ def _names(match: behaviour.Match | None) -> list[str]:
 
 def _describe(unit: Unit, edit: Edit) -> dict[str, Any]:
     node = edit.at.node
-    line = node.end_lineno if edit.kind == "no-return" else node.lineno
+    line = node.end_lineno if edit.kind is Kind.NO_RETURN else node.lineno
     moves_statements = any(isinstance(slot.node, list) and slot.field in ("body", "orelse") for slot, _ in edit.changes)
-    step = {
-        "kind": edit.kind,
-        "place": (unit.cell, line),
-        "old": quote(node),
-        "new": "",
-        "name": edit.name,
-        "fixed": "",
-    }
+    step = {"kind": edit.kind.name, "place": (unit.cell, line), "old": quote(node), "name": edit.name}
+    step |= {"new": "", "fixed": ""}
     if not moves_statements:
         with edit.applied():
             around = [

@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from autograder.engine.diagnose.repair.kinds import Kind
+from autograder.engine.diagnose.syntax import callee
+
 _NOT_EDITED = ("annotation", "returns", "decorator_list")
-_MAX_QUOTE = 70
 
 
 class Slot(NamedTuple):
@@ -31,8 +33,7 @@ class Slot(NamedTuple):
 
 @dataclass
 class Edit:
-    kind: str
-    """Names the message that explains it."""
+    kind: Kind
     at: Slot
     """What the message quotes, before and after."""
     changes: list[tuple[Slot, Any]]
@@ -51,12 +52,21 @@ class Edit:
                 slot.put(node)
 
 
-def replacing(kind: str, slot: Slot, node: ast.AST, name: str = "") -> Edit:
+def replacing(kind: Kind, slot: Slot, node: ast.AST, name: str = "") -> Edit:
     return Edit(kind, slot, [(slot, node)], name)
 
 
+def rewriting(kind: Kind, slot: Slot, template: str, name: str = "", **parts: ast.AST) -> Edit:
+    """In the `template`, `A` stands for what is there now, unless `parts` says otherwise."""
+    return replacing(kind, slot, build(template, slot.node, **{"A": slot.node} | parts), name)
+
+
+def swapping(kind: Kind, at: Slot, first: Slot, second: Slot) -> Edit:
+    return Edit(kind, at, [(first, second.node), (second, first.node)])
+
+
 def together(edits: list[Edit]) -> Iterator[Edit]:
-    """The same slip is often made at every place where it can be."""
+    """The same mistake is often made at every place where it can be."""
     if len(edits) > 1:
         yield Edit(edits[0].kind, edits[0].at, [change for edit in edits for change in edit.changes], edits[0].name)
 
@@ -77,37 +87,6 @@ def build(template: str, like: Any, **parts: ast.AST) -> Any:
         return ast.copy_location(node, like)
 
     return fill(root)
-
-
-def quote(node: Any) -> str:
-    text = ast.unparse(node).split("\n")[0]
-    return text if len(text) <= _MAX_QUOTE else text[: _MAX_QUOTE - 3] + "..."
-
-
-def callee(node: ast.AST) -> str:
-    """`sum` for `np.sum(x)`, `x.sum()` and `sum(x)` alike."""
-    function = node.func if isinstance(node, ast.Call) else None
-    return (
-        function.attr if isinstance(function, ast.Attribute) else function.id if isinstance(function, ast.Name) else ""
-    )
-
-
-def receiver(call: ast.Call) -> ast.expr | None:
-    """`x` in `x.sum()`, but nothing in `np.sum(x)`."""
-    if not isinstance(call.func, ast.Attribute):
-        return None
-    root = call.func.value
-    while isinstance(root, ast.Attribute):
-        root = root.value
-    return None if isinstance(root, ast.Name) and root.id in ("np", "numpy", "math") else call.func.value
-
-
-def number(node: ast.AST) -> float | None:
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        value = number(node.operand)
-        return None if value is None else -value
-    is_number = isinstance(node, ast.Constant) and type(node.value) in (int, float)
-    return node.value if is_number else None  # type: ignore[attr-defined]
 
 
 @dataclass

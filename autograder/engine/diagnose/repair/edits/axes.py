@@ -1,44 +1,25 @@
-"""Slips with axes: `keepdims`, which axis, transposes and missing length-1 axes."""
+"""Mistakes with axes: `keepdims`, which axis, transposes and missing length-1 axes."""
 
 import ast
 import re
 from collections.abc import Iterator
 
-from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, number, receiver, replacing, together
+from autograder.engine.diagnose.repair.kinds import Kind
+from autograder.engine.diagnose.repair.tree import Code, Edit, Slot, build, replacing, rewriting, together
+from autograder.engine.diagnose.syntax import callee, number, receiver
 
 REDUCTIONS = (
-    "sum",
-    "max",
-    "min",
-    "amax",
-    "amin",
-    "mean",
-    "average",
-    "var",
-    "std",
-    "reduce",
-    "norm",
-    "nansum",
-    "nanmax",
-)
-_ALONG_AN_AXIS: tuple[str, ...] = (
-    "softmax",
-    "concatenate",
-    "stack",
-    "cumsum",
-    "sort",
-    "argsort",
-    "argmax",
-    "repeat",
-    "split",
-    "flip",
-)
-_ALONG_AN_AXIS += ("squeeze", "take")
+    "sum", "max", "min", "amax", "amin", "mean", "average", "var", "std", "reduce", "norm", "nansum", "nanmax",
+)  # fmt: skip
+_ALONG_AN_AXIS = (
+    "softmax", "concatenate", "stack", "cumsum", "sort", "argsort", "argmax", "repeat", "split", "flip", "squeeze",
+    "take",
+)  # fmt: skip
 _AXES = ("-1", "-2", "0", "1", "-3")
 _AXIS_PAIRS = ("-1, -2", "-3, -2")
 
 
-def _with_keywords(kind: str, slot: Slot, name: str = "", **values: str | None) -> Edit:
+def _with_keywords(kind: Kind, slot: Slot, name: str = "", **values: str | None) -> Edit:
     call = slot.node
     keywords = [keyword for keyword in call.keywords if keyword.arg not in values]
     for key, value in values.items():
@@ -48,11 +29,7 @@ def _with_keywords(kind: str, slot: Slot, name: str = "", **values: str | None) 
 
 
 def _numpy_calls(code: Code, *names: str) -> list[Slot]:
-    return [
-        slot
-        for slot in code.calls(*names)
-        if callee(slot.node) == "softmax" or isinstance(slot.node.func, ast.Attribute)
-    ]
+    return [s for s in code.calls(*names) if callee(s.node) == "softmax" or isinstance(s.node.func, ast.Attribute)]
 
 
 def _keeps_dims(call: ast.Call) -> bool:
@@ -64,18 +41,17 @@ def _axis_of(call: ast.Call) -> Slot | None:
         if keyword.arg == "axis":
             return Slot(keyword, "value")
     position = 0 if receiver(call) else 1
-    return (
-        Slot(call, "args", position)
-        if len(call.args) == position + 1 and callee(call) not in ("repeat", "split", "take")
-        else None
-    )
+    is_by_position = len(call.args) == position + 1 and callee(call) not in ("repeat", "split", "take")
+    return Slot(call, "args", position) if is_by_position else None
 
 
 def keepdims(code: Code) -> Iterator[Edit]:
     reductions = _numpy_calls(code, *REDUCTIONS)
     lacking = [slot for slot in reductions if not _keeps_dims(slot.node) and _axis_of(slot.node)]
-    adding = [_with_keywords("keepdims", slot, keepdims="True") for slot in lacking]
-    removing = [_with_keywords("extra-keepdims", slot, keepdims=None) for slot in reductions if _keeps_dims(slot.node)]
+    adding = [_with_keywords(Kind.KEEPDIMS, slot, keepdims="True") for slot in lacking]
+    removing = [
+        _with_keywords(Kind.EXTRA_KEEPDIMS, slot, keepdims=None) for slot in reductions if _keeps_dims(slot.node)
+    ]
     for edits in (adding, removing):
         yield from edits
         yield from together(edits)
@@ -89,15 +65,15 @@ def axis(code: Code) -> Iterator[Edit]:
     for value in [name for name in code.parameters if name in ("axis", "dim")] + list(_AXES):
         by_old_axis: dict[str, list[Edit]] = {}
         for slot in sites:
-            kind = "axis" if value in _AXES else "axis-ignored"
+            kind = Kind.AXIS if value in _AXES else Kind.AXIS_IGNORED
             if old := _axis_of(slot.node):
                 if (text := ast.unparse(old.node)) != value:
                     by_old_axis.setdefault(text, []).append(Edit(kind, slot, [(old, build(value, old.node))], value))
                 continue
-            by_old_axis.setdefault("", []).append(_with_keywords("no-axis", slot, value, axis=value))
+            by_old_axis.setdefault("", []).append(_with_keywords(Kind.NO_AXIS, slot, value, axis=value))
             if callee(slot.node) in REDUCTIONS and value in ("axis", "-1"):
                 by_old_axis.setdefault("kept", []).append(
-                    _with_keywords("no-axis", slot, value, axis=value, keepdims="True")
+                    _with_keywords(Kind.NO_AXIS, slot, value, axis=value, keepdims="True")
                 )
         for edits in by_old_axis.values():
             yield from edits
@@ -112,7 +88,7 @@ def shape_index(code: Code) -> Iterator[Edit]:
         if getattr(slot.node.value, "attr", "") == "shape" and number(slot.node.slice) is not None:
             sizes.append((slot, slot.node.value.value))
     for index in ("-1", "-2", "-3", "0"):
-        edits = [replacing("size", slot, build(f"A.shape[{index}]", slot.node, A=array)) for slot, array in sizes]
+        edits = [rewriting(Kind.SIZE, slot, f"A.shape[{index}]", A=array) for slot, array in sizes]
         yield from edits
         yield from together(edits)
     for slot in code.find(ast.Assign):
@@ -120,7 +96,7 @@ def shape_index(code: Code) -> Iterator[Edit]:
         if isinstance(target, ast.Tuple) and "shape" in ast.unparse(value):
             array = value.value if isinstance(value, ast.Subscript) else value
             new = build(f"A[-{len(target.elts)}:]", value, A=array)
-            yield replacing("leading-axes", Slot(slot.node, "value"), new)
+            yield replacing(Kind.LEADING_AXES, Slot(slot.node, "value"), new)
 
 
 def transposes(code: Code) -> Iterator[Edit]:
@@ -130,16 +106,15 @@ def transposes(code: Code) -> Iterator[Edit]:
             sites.append((slot, array))
     for pair in _AXIS_PAIRS:
         edits = [
-            replacing(_transpose_kind(slot.node), slot, build(f"np.swapaxes(A, {pair})", slot.node, A=array))
-            for slot, array in sites
+            rewriting(_transpose_kind(slot.node), slot, f"np.swapaxes(A, {pair})", A=array) for slot, array in sites
         ]
         yield from edits
         yield from together(edits)
-    removals = [replacing("extra-transpose", slot, array) for slot, array in sites]
+    removals = [replacing(Kind.EXTRA_TRANSPOSE, slot, array) for slot, array in sites]
     yield from removals
     yield from together(removals)
     products = [
-        replacing("dot", slot, build("A @ B", slot.node, A=operands[0], B=operands[1]))
+        rewriting(Kind.DOT, slot, "A @ B", A=operands[0], B=operands[1])
         for slot in code.calls("dot")
         if len(operands := [node for node in (receiver(slot.node), *slot.node.args) if node]) == 2
     ]
@@ -147,36 +122,31 @@ def transposes(code: Code) -> Iterator[Edit]:
     yield from together(products)
 
 
-def _transpose_kind(node: ast.AST) -> str:
+def _transpose_kind(node: ast.AST) -> Kind:
     if isinstance(node, ast.Attribute) or (isinstance(node, ast.Call) and len(node.args) == (not receiver(node))):
-        return "reverses-all-axes"
+        return Kind.REVERSES_ALL_AXES
     is_torch_style = (
         isinstance(node, ast.Call) and callee(node) == "transpose" and len(node.args) == 3 - bool(receiver(node))
     )
-    return "torch-transpose" if is_torch_style else "swapped-axes"
+    return Kind.TORCH_TRANSPOSE if is_torch_style else Kind.SWAPPED_AXES
 
 
 def missing_transpose(code: Code) -> Iterator[Edit]:
     for slot in code.quantities():
-        is_factor = isinstance(getattr(slot.parent, "op", None), ast.MatMult) or callee(slot.parent) in (
-            "dot",
-            "matmul",
-        )
+        is_factor = isinstance(getattr(slot.parent, "op", None), ast.MatMult)
+        is_factor = is_factor or callee(slot.parent) in ("dot", "matmul")
         if is_factor or isinstance(slot.parent, ast.Return):
-            yield replacing("missing-transpose", slot, build("np.swapaxes(A, -1, -2)", slot.node, A=slot.node))
+            yield rewriting(Kind.MISSING_TRANSPOSE, slot, "np.swapaxes(A, -1, -2)")
         if callee(slot.node) == "reshape" or getattr(slot.parent, "attr", "") == "reshape":
-            yield replacing("missing-transpose", slot, build("np.swapaxes(A, -3, -2)", slot.node, A=slot.node))
+            yield rewriting(Kind.MISSING_TRANSPOSE, slot, "np.swapaxes(A, -3, -2)")
 
 
 def indexing(code: Code) -> Iterator[Edit]:
     """`x[:, 0]` counts axes from the front, and an einsum without `...` knows no batch."""
-    sites = [
-        s
-        for s in code.find(ast.Subscript)
-        if isinstance(s.node.slice, ast.Tuple) and ast.unparse(s.node.slice.elts[0]) == ":"
-    ]
+    sites = [slot for slot in code.find(ast.Subscript) if isinstance(slot.node.slice, ast.Tuple)]
+    sites = [slot for slot in sites if ast.unparse(slot.node.slice.elts[0]) == ":"]
     edits = [
-        Edit("leading-axes", slot, [(Slot(slot.node.slice, "elts", 0), build("...", slot.node))]) for slot in sites
+        Edit(Kind.LEADING_AXES, slot, [(Slot(slot.node.slice, "elts", 0), build("...", slot.node))]) for slot in sites
     ]
     yield from edits
     yield from together(edits)
@@ -187,25 +157,22 @@ def indexing(code: Code) -> Iterator[Edit]:
                 yield replacing(kind, Slot(slot.node, "args", 0), build(repr(changed), slot.node))
 
 
-def _einsum_variants(text: str) -> Iterator[tuple[str, str]]:
+def _einsum_variants(text: str) -> Iterator[tuple[Kind, str]]:
     if "..." not in text:
-        yield "leading-axes", re.sub(r"(^|,|->)", r"\1...", text)
-        yield "leading-axes", text.replace(text[:1], "...")
+        yield Kind.LEADING_AXES, re.sub(r"(^|,|->)", r"\1...", text)
+        yield Kind.LEADING_AXES, text.replace(text[:1], "...")
     letters = sorted(set(filter(str.isalpha, text)))
     for index, letter in enumerate(text):
         if letter.isalpha():
             if text[index + 1 : index + 2].isalpha():
-                yield "einsum", text[:index] + text[index + 1] + letter + text[index + 2 :]
-            yield from (("einsum", text[:index] + other + text[index + 1 :]) for other in letters if other != letter)
+                yield Kind.EINSUM, text[:index] + text[index + 1] + letter + text[index + 2 :]
+            yield from ((Kind.EINSUM, text[:index] + other + text[index + 1 :]) for other in letters if other != letter)
 
 
 def new_axis(code: Code) -> Iterator[Edit]:
     for index in ("..., None", "..., None, :, :", "..., None, :"):
         for slot in code.quantities():
             if not isinstance(slot.node, ast.Name) or code.known.sort_of(slot.node.id) != "number":
-                new = build(
-                    f"(None if A is None else A[{index}])" if index.count(":") == 2 else f"A[{index}]",
-                    slot.node,
-                    A=slot.node,
-                )
-                yield replacing("new-axis", slot, new)
+                template = f"(None if A is None else A[{index}])" if index.count(":") == 2 else f"A[{index}]"
+                new = build(template, slot.node, A=slot.node)
+                yield replacing(Kind.NEW_AXIS, slot, new)

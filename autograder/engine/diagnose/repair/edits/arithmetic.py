@@ -1,10 +1,12 @@
-"""Slips in a formula: an operator, a number, a parenthesis, or a step too many or too few."""
+"""Mistakes in a formula: an operator, a number, a parenthesis, or a step too many or too few."""
 
 import ast
 import itertools
 from collections.abc import Iterator
 
-from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, number, receiver, replacing, together
+from autograder.engine.diagnose.repair.kinds import Kind
+from autograder.engine.diagnose.repair.tree import Code, Edit, Slot, build, replacing, rewriting, swapping, together
+from autograder.engine.diagnose.syntax import callee, number, receiver
 
 _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
@@ -28,18 +30,12 @@ _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.IsNot: (ast.Is, ast.NotEq),
 }
 _LARGE = 8  # a formula's 10000 is no candidate for an index or a count
-_MISSING_STEPS: tuple[str, ...] = (
-    "np.sqrt(A)",
-    "-A",
-    "A ** 2",
-    "np.exp(A)",
-    "np.log(A)",
-    "1 - A",
-    "1 / A",
-    "np.tanh(A)",
-    "np.mean(A)",
-)
-_MISSING_STEPS += ("np.sum(A)", "np.abs(A)", "np.maximum(A, 0)", "softmax(A)", "A + 1", "A - 1", "2 * A", "A / 2")
+_MISSING_STEPS = (
+    "np.sqrt(A)", "-A", "A ** 2", "np.exp(A)", "np.log(A)", "1 - A", "1 / A", "np.tanh(A)", "np.mean(A)", "np.sum(A)",
+    "np.abs(A)", "np.maximum(A, 0)", "softmax(A)", "A + 1", "A - 1", "2 * A", "A / 2",
+)  # fmt: skip
+_KIND_OF_STEP = {"-A": Kind.SIGN, "A + 1": Kind.OFF_BY_ONE, "A - 1": Kind.OFF_BY_ONE}
+_KIND_OF_OPERATOR = {ast.Is: Kind.CONDITION, ast.IsNot: Kind.CONDITION, ast.MatMult: Kind.ELEMENTWISE}
 
 
 def operators(code: Code) -> Iterator[Edit]:
@@ -47,33 +43,22 @@ def operators(code: Code) -> Iterator[Edit]:
     for slot in code.find(ast.BinOp, ast.AugAssign, ast.Compare):
         site = Slot(slot.node, "ops", 0) if isinstance(slot.node, ast.Compare) else Slot(slot.node, "op")
         for other in _OPERATORS.get(type(site.node), ()):
-            kind = (
-                "caret"
-                if isinstance(site.node, ast.BitXor)
-                else "condition"
-                if other in (ast.Is, ast.IsNot)
-                else "operator"
-            )
-            kind = "elementwise" if other is ast.MatMult else kind
+            kind = Kind.CARET if isinstance(site.node, ast.BitXor) else _KIND_OF_OPERATOR.get(other, Kind.OPERATOR)
             by_swap.setdefault((type(site.node), other), []).append(Edit(kind, slot, [(site, other())]))
     for edits in by_swap.values():
         yield from edits
         yield from together(edits)
     reversals = [
-        Edit(
-            "operand-order",
-            slot,
-            [(Slot(slot.node, "left"), slot.node.right), (Slot(slot.node, "right"), slot.node.left)],
-        )
+        swapping(Kind.OPERAND_ORDER, slot, Slot(slot.node, "left"), Slot(slot.node, "right"))
         for slot in code.find(ast.BinOp)
         if not isinstance(slot.node.op, (ast.Add, ast.Mult))
     ]
     yield from reversals
     yield from together([edit for edit in reversals if isinstance(edit.at.node.op, ast.MatMult)])
     for slot in code.find(ast.UnaryOp):
-        yield replacing("sign" if isinstance(slot.node.op, ast.USub) else "condition", slot, slot.node.operand)
+        yield replacing(Kind.SIGN if isinstance(slot.node.op, ast.USub) else Kind.CONDITION, slot, slot.node.operand)
         if isinstance(slot.node.op, ast.Not):
-            yield replacing("operator", slot, build("~A", slot.node, A=slot.node.operand))
+            yield rewriting(Kind.OPERATOR, slot, "~A", A=slot.node.operand)
 
 
 def constants(code: Code) -> Iterator[Edit]:
@@ -81,18 +66,18 @@ def constants(code: Code) -> Iterator[Edit]:
     for slot in code.expressions:
         node = slot.node
         if isinstance(node, ast.Constant) and isinstance(node.value, bool):
-            yield replacing("constant", slot, build(str(not node.value), node))
+            yield rewriting(Kind.CONSTANT, slot, str(not node.value))
         elif isinstance(node, ast.Attribute) and node.attr in ("inf", "nan"):
-            yield replacing("sign" if node.attr == "inf" else "constant", slot, build("-np.inf", node))
+            yield rewriting(Kind.SIGN if node.attr == "inf" else Kind.CONSTANT, slot, "-np.inf")
         elif (value := number(node)) is not None and number(slot.parent) is None:
             for kind, text in _other_numbers(code, slot, value):
-                by_swap.setdefault((value, text), []).append(replacing(kind, slot, build(text, node), text))
-    for edits in sorted(by_swap.values(), key=lambda edits: edits[0].kind != "hard-coded"):
+                by_swap.setdefault((value, text), []).append(rewriting(kind, slot, text, text))
+    for edits in sorted(by_swap.values(), key=lambda edits: edits[0].kind != Kind.HARD_CODED):
         yield from edits
         yield from together(edits)
 
 
-def _other_numbers(code: Code, slot: Slot, value: float) -> Iterator[tuple[str, str]]:
+def _other_numbers(code: Code, slot: Slot, value: float) -> Iterator[tuple[Kind, str]]:
     is_axis = (
         getattr(slot.parent, "arg", "") == "axis" or getattr(getattr(slot.parent, "value", None), "attr", "") == "shape"
     )
@@ -100,22 +85,22 @@ def _other_numbers(code: Code, slot: Slot, value: float) -> Iterator[tuple[str, 
         return
     is_index = isinstance(slot.parent, (ast.Subscript, ast.Slice))
     if isinstance(slot.parent, ast.arguments):
-        yield from (("default", repr(other)) for other in [*code.known.constants, -1] if other != value)
+        yield from ((Kind.DEFAULT, repr(other)) for other in [*code.known.constants, -1] if other != value)
         return
     for name in code.variables(slot.node.lineno, "number"):
         if name in code.unused or (abs(value) > 1 and not is_index) or isinstance(value, float):
-            yield "hard-coded", name
+            yield Kind.HARD_CODED, name
     is_count = isinstance(value, int) and abs(value) < _LARGE
     if isinstance(value, int) and value > 1 and not is_index:
         for name in (name for name in code.parameters if code.known.sort_of(name) == "array"):
-            yield from (("hard-coded", f"{name}.shape[{index}]") for index in (-1, -2))
+            yield from ((Kind.HARD_CODED, f"{name}.shape[{index}]") for index in (-1, -2))
     others = [value + 1, value - 1] if is_count else []
     others += [other for other in code.known.constants if not is_index and (abs(other) < _LARGE or not is_count)]
-    yield from (("constant", repr(other)) for other in dict.fromkeys(others) if other != value)
+    yield from ((Kind.CONSTANT, repr(other)) for other in dict.fromkeys(others) if other != value)
     if value:
-        yield "sign", repr(-value)
+        yield Kind.SIGN, repr(-value)
     if not is_index and not isinstance(slot.parent, ast.Compare):
-        yield "constant", "-np.inf"
+        yield Kind.CONSTANT, "-np.inf"
 
 
 def parentheses(code: Code) -> Iterator[Edit]:
@@ -143,7 +128,7 @@ def parentheses(code: Code) -> Iterator[Edit]:
             regrouped.append(binary(inner.left, inner.op, with_first(node, inner.right)))
         elif node.args and isinstance(inner, ast.Call) and inner.args:
             regrouped.append(with_first(inner, with_first(node, inner.args[0])))
-        yield from (replacing("parentheses", slot, new) for new in regrouped)
+        yield from (replacing(Kind.PARENTHESES, slot, new) for new in regrouped)
 
 
 def extra_steps(code: Code) -> Iterator[Edit]:
@@ -155,29 +140,27 @@ def extra_steps(code: Code) -> Iterator[Edit]:
             kept = [inner] if (inner := receiver(node)) else node.args[:1]
         else:
             kept = [node.value] if isinstance(node.ctx, ast.Load) else []
-        yield from (replacing("extra-step", slot, inner) for inner in kept if number(inner) is None)
+        yield from (replacing(Kind.EXTRA_STEP, slot, inner) for inner in kept if number(inner) is None)
 
 
 def number_types(code: Code) -> Iterator[Edit]:
     """An array made like a boolean or integer one cannot hold real numbers."""
-    for slot in code.calls(
-        "zeros_like", "ones_like", "full_like", "empty_like", "zeros", "empty", "full", "copy", "astype"
-    ):
+    makers = ("zeros_like", "ones_like", "full_like", "empty_like", "zeros", "empty", "full", "copy", "astype")
+    for slot in code.calls(*makers):
         if callee(slot.node) == "astype" and slot.node.args:
             for dtype in ("float", "bool"):
-                yield Edit("dtype", slot, [(Slot(slot.node, "args", 0), build(dtype, slot.node))])
+                yield Edit(Kind.DTYPE, slot, [(Slot(slot.node, "args", 0), build(dtype, slot.node))])
         else:
-            yield replacing("dtype", slot, build("A.astype(float)", slot.node, A=slot.node))
+            yield rewriting(Kind.DTYPE, slot, "A.astype(float)")
 
 
 def missing_steps(code: Code) -> Iterator[Edit]:
     sites = code.quantities()
     for slot in sites:
         if isinstance(slot.node, ast.Name) and getattr(code.known.values.get(slot.node.id), "dtype", None) == "bool":
-            yield replacing("condition", slot, build("~A", slot.node, A=slot.node))
+            yield rewriting(Kind.CONDITION, slot, "~A")
     for template, slot in itertools.product(_MISSING_STEPS, sites):
-        kind = "sign" if template == "-A" else "off-by-one" if template in ("A + 1", "A - 1") else "missing-step"
-        yield replacing(kind, slot, build(template, slot.node, A=slot.node))
+        yield rewriting(_KIND_OF_STEP.get(template, Kind.MISSING_STEP), slot, template)
 
 
 def missing_terms(code: Code) -> Iterator[Edit]:
@@ -192,7 +175,7 @@ def missing_terms(code: Code) -> Iterator[Edit]:
     ]
     sites = [slot for slot in code.quantities() if not isinstance(slot.node, ast.Name) or callee(slot.parent)]
     for term, operator, slot in itertools.product(terms, "+@*", sites):
-        yield replacing("missing-term", slot, build(f"A {operator} {term}", slot.node, A=slot.node), term)
+        yield rewriting(Kind.MISSING_TERM, slot, f"A {operator} {term}", term)
 
 
 def missing_factors(code: Code) -> Iterator[Edit]:
@@ -200,4 +183,4 @@ def missing_factors(code: Code) -> Iterator[Edit]:
         if isinstance(slot.parent, (ast.Assign, ast.Return)) or (callee(slot.parent) and slot.position == 0):
             for operator, sort in (("+", "array"), ("/", "number"), ("*", "array"), ("*", "number")):
                 for name in code.variables(slot.node.lineno, sort):
-                    yield replacing("missing-term", slot, build(f"A {operator} {name}", slot.node, A=slot.node), name)
+                    yield rewriting(Kind.MISSING_TERM, slot, f"A {operator} {name}", name)

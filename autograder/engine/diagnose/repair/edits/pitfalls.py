@@ -1,10 +1,12 @@
-"""Traps of Python and NumPy: a name used for two things, shared rows, late binding, and defaults that surprise."""
+"""Pitfalls of Python and NumPy: a name used for two things, shared rows, late binding, and defaults that surprise."""
 
 import ast
 import itertools
 from collections.abc import Iterator
 
-from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, replacing, together
+from autograder.engine.diagnose.repair.kinds import Kind
+from autograder.engine.diagnose.repair.tree import Code, Edit, Slot, build, replacing, rewriting, together
+from autograder.engine.diagnose.syntax import callee
 
 _SAVED = "_earlier"
 _NEEDED_KEYWORDS = {"meshgrid": "indexing='ij'", "linspace": "endpoint=False", "logspace": "endpoint=False"}
@@ -31,39 +33,36 @@ def reused_names(code: Code) -> Iterator[Edit]:
                 s for s in code.statements[::-1] if s.node in ast.walk(statement) and name in _stores(s.node)
             )
             for group in [[load] for load in later] + [later[start:] for start in range(len(later) - 1)]:
-                yield Edit(
-                    "reused-name", culprit, [(load, build(_SAVED, load.node)) for load in group] + [saving], name
-                )
+                renamed = [(load, build(_SAVED, load.node)) for load in group]
+                yield Edit(Kind.REUSED_NAME, culprit, [*renamed, saving], name)
 
 
 def shared_objects(code: Code) -> Iterator[Edit]:
     for slot in code.find(ast.BinOp):
         node = slot.node
         if isinstance(node.op, ast.Mult) and isinstance(node.left, ast.List) and len(node.left.elts) == 1:
-            yield replacing(
-                "shared-rows", slot, build("[A for _ in range(B)]", node, A=node.left.elts[0], B=node.right)
-            )
+            yield rewriting(Kind.SHARED_ROWS, slot, "[A for _ in range(B)]", A=node.left.elts[0], B=node.right)
     for slot in code.find(ast.Lambda):
         node = slot.node
         own = [argument.arg for argument in node.args.args]
         outer = {n.id for n in ast.walk(node.body) if isinstance(n, ast.Name) and code.bound_at.get(n.id)} - set(own)
         if outer and not node.args.defaults:
             bound = ", ".join([*own, *(f"{name}={name}" for name in sorted(outer))])
-            yield replacing("late-binding", slot, build(f"lambda {bound}: A", node, A=node.body))
+            yield rewriting(Kind.LATE_BINDING, slot, f"lambda {bound}: A", A=node.body)
     for slot in code.find(ast.Assign):
         if isinstance(slot.node.value, ast.Name):
             site = Slot(slot.node, "value")
-            yield Edit("alias", slot, [(site, build("np.copy(A)", site.node, A=site.node))], site.node.id)
+            yield Edit(Kind.ALIAS, slot, [(site, build("np.copy(A)", site.node, A=site.node))], site.node.id)
 
 
 def surprising_defaults(code: Code) -> Iterator[Edit]:
     for slot in code.calls(*_NEEDED_KEYWORDS):
         call, text = slot.node, _NEEDED_KEYWORDS[callee(slot.node)]
         keywords = [*call.keywords, *build(f"f({text})", call).keywords]
-        yield Edit("needs-keyword", slot, [(Slot(call, "keywords"), keywords)], text)
+        yield Edit(Kind.NEEDS_KEYWORD, slot, [(Slot(call, "keywords"), keywords)], text)
     for slot, axis in itertools.product(code.calls("hstack", "vstack"), (-1, -2)):
         if slot.node.args:
-            yield replacing("leading-axes", slot, build(f"np.concatenate(A, {axis})", slot.node, A=slot.node.args[0]))
+            yield rewriting(Kind.LEADING_AXES, slot, f"np.concatenate(A, {axis})", A=slot.node.args[0])
 
 
 def slices(code: Code) -> Iterator[Edit]:
@@ -80,7 +79,7 @@ def slices(code: Code) -> Iterator[Edit]:
         elif first.step is None:
             others.insert(0, build("A[:]", first).slice)
         for other in others:
-            edits = [replacing("index", slot, other) for slot in slots]
+            edits = [replacing(Kind.INDEX, slot, other) for slot in slots]
             yield from together(edits)
             yield from edits
     for slot in code.find(ast.Subscript):
@@ -88,7 +87,7 @@ def slices(code: Code) -> Iterator[Edit]:
         for name in dict.fromkeys(s.node.id for s in names):
             for stride in code.variables(slot.node.lineno, "number") if code.bound_at.get(name) else ():
                 scaled = [(s, build(f"A * {stride}", s.node, A=s.node)) for s in names if s.node.id == name]
-                yield Edit("index", slot, scaled)
+                yield Edit(Kind.INDEX, slot, scaled)
 
 
 def counts(code: Code) -> Iterator[Edit]:
@@ -98,4 +97,4 @@ def counts(code: Code) -> Iterator[Edit]:
     sizes += [f"{name}.shape[{index}]" for index in (-1, -2) for name in arrays]
     for slot in code.find(ast.Name):
         if isinstance(code.known.values.get(slot.node.id), int) and slot.node.id in code.bound_at:
-            yield from (replacing("size", slot, build(size, slot.node)) for size in sizes)
+            yield from (rewriting(Kind.SIZE, slot, size) for size in sizes)

@@ -6,8 +6,11 @@ import re
 
 import numpy as np
 
-from autograder.engine.diagnose.evidence import Clue, Evidence, cause
+from autograder.engine.diagnose.clues import Clue, cause
+from autograder.engine.diagnose.evidence import Evidence
 from autograder.engine.diagnose.symptoms import outline, part_name
+from autograder.engine.diagnose.syntax import unread_parameters
+from autograder.engine.execute.libraries import COMPUTING
 from autograder.engine.execute.outcome import Error, Place
 from autograder.engine.model.enums import Fault
 from autograder.engine.model.values import leaves
@@ -23,6 +26,24 @@ _COUNTS_FROM_THE_FRONT = (
 _LIST_DEFAULT = re.compile(r"def \w+\([^)]*?(\w+) *= *\[\]")
 
 
+def other_library(evidence: Evidence) -> list[Clue]:
+    if not (outcome := evidence.trial.library):
+        return []
+    imports = [item for _, item in evidence.code.statements if item.kind == "import" and outcome.library in item.source]
+    names = [*(name for item in imports for name in item.binds), outcome.library]
+    place = outcome.error and outcome.error.place
+    place = place or evidence.locate([rf"\b{name}\b" for name in names if name.isidentifier()])
+    return [cause("slip.library", place, is_secret=False, library=outcome.library)]
+
+
+def star_imported_library(evidence: Evidence) -> list[Clue]:
+    if not evidence.crash or evidence.crash.id != "crash.undefined":
+        return []
+    sources = [item.source.split() for _, item in evidence.code.statements if item.kind == "import"]
+    libraries = sorted({words[1].partition(".")[0] for words in sources if words[-1] == "*"}.intersection(COMPUTING))
+    return [cause("slip.library", evidence.crash.place, is_secret=False, library=name) for name in libraries[:1]]
+
+
 def changed_arguments(evidence: Evidence) -> list[Clue]:
     return [cause("slip.in-place", outcome.changed_at, names=outcome.changed) for outcome in evidence.trial.changed[:1]]
 
@@ -35,16 +56,10 @@ def not_boolean(evidence: Evidence) -> list[Clue]:
 
 def too_much_memory(evidence: Evidence) -> list[Clue]:
     trial = evidence.trial
-    over = [index for index in trial.failing if trial.verdicts[index].fault == "memory"]
-    return [
-        cause(
-            "slip.memory",
-            None,
-            used=round(trial.outcomes[index][0].peak_bytes / 1024),
-            limit=round(trial.pack.cases[index].rule["max_bytes"] / 1024),
-        )
-        for index in over[:1]
-    ]
+    if any(trial.verdicts[index].fault != "memory" for index in trial.failing):
+        return []
+    used, limit = trial.outcomes[trial.failing[0]][0].peak_bytes, trial.pack.cases[trial.failing[0]].rule["max_bytes"]
+    return [cause("slip.memory", None, used=round(used / 1024), limit=round(limit / 1024))]
 
 
 def wrong_structure(evidence: Evidence) -> list[Clue]:
@@ -56,30 +71,13 @@ def wrong_structure(evidence: Evidence) -> list[Clue]:
             if part.got is None and not part.path:
                 always = all(outcomes[0].value is None for outcomes in trial.outcomes)
                 return [cause("slip.no-return" if always else "slip.sometimes-no-return", evidence.last_return())]
-            if (
-                isinstance(part.expected, dict)
-                and isinstance(part.got, dict)
-                and (lacking := [key for key in part.expected if key not in part.got])
-            ):
-                return [
-                    cause(
-                        "slip.keys",
-                        evidence.locate([r"\{|dict\(", "return"]),
-                        part=part_name(trial.pack, part.path),
-                        keys=lacking,
-                    )
-                ]
-            if isinstance(part.expected, dict):
-                wanted = "{" + ", ".join(map(repr, part.expected)) + "}"
-            elif not part.path and trial.pack.returns:
+            are_dicts = isinstance(part.expected, dict) and isinstance(part.got, dict)
+            if are_dicts and (lacking := [key for key in part.expected if key not in part.got]):
+                place = evidence.locate([r"\{|dict\(", "return"])
+                return [cause("slip.keys", place, part=part_name(trial.pack, part.path), keys=lacking)]
+            wanted, got = _layout(part.expected), _layout(part.got)
+            if not part.path and trial.pack.returns and not isinstance(part.expected, dict):
                 wanted = f"({', '.join(trial.pack.returns)})"
-            else:
-                wanted = outline(part.expected)
-            got = (
-                "{" + ", ".join(map(repr, list(part.got)[:12])) + "}"
-                if isinstance(part.got, dict)
-                else outline(part.got)
-            )
             place = evidence.last_return()
             clue = cause("slip.structure", place, part=part_name(trial.pack, part.path), wanted=wanted, got=got)
             if part.path and not isinstance(part.expected, dict):  # it was put together before the `return`
@@ -88,21 +86,21 @@ def wrong_structure(evidence: Evidence) -> list[Clue]:
     return []
 
 
+def _layout(value: object) -> str:
+    return "{" + ", ".join(map(repr, list(value)[:12])) + "}" if isinstance(value, dict) else outline(value)
+
+
 def leftover_global(evidence: Evidence) -> list[Clue]:
     """The function reads a notebook's example data and leaves one of its own arguments unread."""
     unread = _unread_parameters(evidence)
     if not evidence.function or not unread:
         return []
     cell, function = evidence.function
-    data = {
-        name
-        for _, item in evidence.code.statements
-        if item.kind == "other" and "lambda" not in item.source
-        for name in item.binds
-    }
+    scratch = [item for _, item in evidence.code.statements if item.kind == "other" and "lambda" not in item.source]
+    data = {name for item in scratch for name in item.binds}
     reads = next(item.reads for _, item in reversed(evidence.code.statements) if evidence.name in item.binds)
     for node in ast.walk(function):
-        if isinstance(node, ast.Name) and node.id in (data & reads) - evidence.others:
+        if isinstance(node, ast.Name) and node.id in (data & reads) - evidence.earlier:
             return [cause("slip.global", (cell, node.lineno), name=node.id, names=unread)]
     return []
 
@@ -120,13 +118,8 @@ def remembers(evidence: Evidence) -> list[Clue]:
 
 def ignored_argument(evidence: Evidence) -> list[Clue]:
     unread = _unread_parameters(evidence)
-    about_it = [
-        pattern
-        for mistake in evidence.trial.pack.mistakes.values()
-        if mistake.origin == evidence.name
-        and any(name.replace("_", "-") in mistake.id.partition(".")[2] for name in unread)
-        for pattern in mistake.near
-    ]
+    alike = [mistake for mistake in evidence.trial.pack.mistakes.values() if set(mistake.ignores) & set(unread)]
+    about_it = [pattern for mistake in alike if mistake.origin == evidence.name for pattern in mistake.near]
     return [cause("slip.ignored-argument", evidence.locate(about_it), names=unread)] if unread else []
 
 
@@ -139,7 +132,7 @@ def changed_signature(evidence: Evidence) -> list[Clue]:
     is_moved = any(name in own and own.index(name) != index for index, name in enumerate(pack.parameters))
     is_refused = any(e.place is None and e.type == "TypeError" and "argument" in e.message for e in evidence.errors)
     place = cell, function.lineno
-    return [cause("slip.signature", place, is_secret=False, signature=pack.signature)] * (is_moved or is_refused)
+    return [cause("slip.signature", place, is_secret=False, signature=pack.signature)] if is_moved or is_refused else []
 
 
 def shadowed_builtin(evidence: Evidence) -> list[Clue]:
@@ -153,14 +146,8 @@ def shadowed_builtin(evidence: Evidence) -> list[Clue]:
 
 
 def _unread_parameters(evidence: Evidence) -> list[str]:
-    if not evidence.function:
-        return []
-    function = evidence.function[1]
-    read = {node.id for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    read |= {getattr(node.target, "id", "") for node in ast.walk(function) if isinstance(node, ast.AugAssign)}
-    own = [argument.arg for argument in function.args.args]
-    needed = evidence.trial.pack.needed_parameters
-    return [] if "locals" in read else [name for name in own if name in needed and name not in read]
+    unread = unread_parameters(ast.unparse(evidence.function[1])) if evidence.function else []
+    return [name for name in unread if name in evidence.trial.pack.needed_parameters]
 
 
 def one_rank_only(evidence: Evidence) -> list[Clue]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.diagnose.edits.tree import Code, Knowledge, keys_in
+from autograder.engine.diagnose.repair.tree import Code, Knowledge, keys_in
 from autograder.engine.execute import protocol
 from autograder.engine.execute.loader import cell_of
 from autograder.engine.execute.outcome import Outcome, Place
@@ -44,7 +44,7 @@ class SearchRequest:
     passed: frozenset[str]
 
 
-class Bench:
+class CandidateRunner:
     def __init__(self, session: Session, request: SearchRequest) -> None:
         self.session, self.request = session, request
         self.pack, self.tolerance = request.pack, request.tolerance
@@ -53,11 +53,7 @@ class Bench:
         )
         self.work_left = request.budget
         self.work_per_run = 0
-        units = [
-            Unit(cell, ast.parse(item.in_place))
-            for cell, item in request.code.slice.statements
-            if item.kind != "import"
-        ]
+        units = [Unit(cell, ast.parse(item.in_place)) for cell, item in request.code.slice.statements]
         units = [unit for unit in units if isinstance(unit.module.body[0], (ast.FunctionDef, ast.Assign))]
         self.units = [unit for unit in units[::-1] if getattr(unit.module.body[0], "name", "") not in request.passed]
         session.namespace["__builtins__"]["print"] = lambda *args, **kwargs: None

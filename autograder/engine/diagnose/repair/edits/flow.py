@@ -1,4 +1,4 @@
-"""Slips with statements: a result thrown away, what is returned, conditions, indentation and order."""
+"""Mistakes with statements: a result thrown away, what is returned, conditions, indentation and order."""
 
 import ast
 import itertools
@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from autograder.engine.diagnose.edits.tree import Code, Edit, Slot, build, callee, quote, replacing, together
+from autograder.engine.diagnose.repair.kinds import Kind
+from autograder.engine.diagnose.repair.tree import Code, Edit, Slot, build, replacing, rewriting, together
+from autograder.engine.diagnose.syntax import callee, quote
 
 
 def _block(slot: Slot) -> tuple[Slot, list[ast.stmt], int]:
@@ -32,20 +34,20 @@ def conditions(code: Code) -> Iterator[Edit]:
     for slot in tests:
         test: Any = slot.node
         if isinstance(test, ast.Name):
-            edits.append(replacing("none-test", slot, build("A is not None", test, A=test)))
+            edits.append(rewriting(Kind.NONE_TEST, slot, "A is not None"))
         elif isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-            edits.append(replacing("none-test", slot, build("A is None", test, A=test.operand)))
+            edits.append(rewriting(Kind.NONE_TEST, slot, "A is None", A=test.operand))
         elif isinstance(test, ast.Compare) and ast.unparse(test.comparators[0]) == "None":
             if isinstance(test.ops[0], (ast.Eq, ast.NotEq)):
                 template = "A is None" if isinstance(test.ops[0], ast.Eq) else "A is not None"
-                edits.append(replacing("none-test", slot, build(template, test, A=test.left)))
+                edits.append(rewriting(Kind.NONE_TEST, slot, template, A=test.left))
             else:
-                yield replacing("condition", slot, test.left)
+                yield replacing(Kind.CONDITION, slot, test.left)
         elif callee(test) in ("any", "all") and isinstance(test.func, ast.Attribute):
-            edits.append(replacing("condition", slot, build("A is not None", test, A=test.func.value)))
+            edits.append(rewriting(Kind.CONDITION, slot, "A is not None", A=test.func.value))
     yield from edits
     yield from together(edits)
-    yield from (replacing("condition", slot, build("not A", slot.node, A=slot.node)) for slot in tests)
+    yield from (rewriting(Kind.CONDITION, slot, "not A") for slot in tests)
 
 
 def branches(code: Code) -> Iterator[Edit]:
@@ -53,14 +55,14 @@ def branches(code: Code) -> Iterator[Edit]:
     for slot in code.find(ast.If):
         node, (_, statements, index) = slot.node, _block(slot)
         test, words = Slot(node, "test"), quote(node.test)
-        yield Edit("branch", Slot(node, "body", 0), [(test, build("False", node))], words)
+        yield Edit(Kind.BRANCH, Slot(node, "body", 0), [(test, build("False", node))], words)
         always = [(test, build("True", node))]
         if node.orelse:
-            yield Edit("branch", Slot(node, "orelse", 0), always, words)
+            yield Edit(Kind.BRANCH, Slot(node, "orelse", 0), always, words)
         elif isinstance(node.body[-1], ast.Return) and index + 1 < len(statements):
-            yield Edit("branch", Slot(slot.parent, slot.field, index + 1), always, words)
+            yield Edit(Kind.BRANCH, Slot(slot.parent, slot.field, index + 1), always, words)
         else:
-            yield Edit("needless-condition", slot, always, words)
+            yield Edit(Kind.NEEDLESS_CONDITION, slot, always, words)
 
 
 def none_guards(code: Code) -> Iterator[Edit]:
@@ -70,7 +72,7 @@ def none_guards(code: Code) -> Iterator[Edit]:
             guard = ast.If(build(f"{name} is not None", slot.node), [slot.node], [])
             block, statements, index = _block(slot)
             guarded = [*statements[:index], ast.copy_location(guard, slot.node), *statements[index + 1 :]]
-            yield Edit("none-guard", slot, [(block, guarded)], name)
+            yield Edit(Kind.NONE_GUARD, slot, [(block, guarded)], name)
 
 
 def discarded_results(code: Code) -> Iterator[Edit]:
@@ -80,7 +82,7 @@ def discarded_results(code: Code) -> Iterator[Edit]:
             continue
         names = [inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name) and inner.id in code.bound_at]
         for name in dict.fromkeys(names):
-            yield replacing("discarded", slot, build(f"{name} = A", node, A=node.value), name)
+            yield rewriting(Kind.DISCARDED, slot, f"{name} = A", name, A=node.value)
 
 
 def misdirected_results(code: Code) -> Iterator[Edit]:
@@ -89,12 +91,8 @@ def misdirected_results(code: Code) -> Iterator[Edit]:
         target = slot.node.targets[0]
         if isinstance(target, ast.Name) and target.id in code.unused:
             for name in code.variables(target.lineno - 1):
-                yield Edit(
-                    "discarded",
-                    slot,
-                    [(Slot(slot.node, "targets", 0), ast.copy_location(ast.Name(name, ast.Store()), target))],
-                    name,
-                )
+                new = ast.copy_location(ast.Name(name, ast.Store()), target)
+                yield Edit(Kind.DISCARDED, slot, [(Slot(slot.node, "targets", 0), new)], name)
 
 
 def returns(code: Code) -> Iterator[Edit]:
@@ -105,12 +103,13 @@ def returns(code: Code) -> Iterator[Edit]:
             continue
         if isinstance(node, ast.Raise) and not _is_the_stubs(node):
             continue
-        kind = "leftover-raise" if _is_the_stubs(node) else "no-return"
+        kind = Kind.LEFTOVER_RAISE if _is_the_stubs(node) else Kind.NO_RETURN
         if isinstance(node, ast.Expr):
             shown = node.value.args[-1] if callee(node.value) == "print" and node.value.args else node.value  # type: ignore[attr-defined]
-            yield replacing(kind, last, build("return A", node, A=shown))
-        for value in [", ".join(code.unused)] * (len(code.unused) > 1) + code.variables(function.end_lineno)[::-1]:
-            body = function.body[: -1 if kind == "leftover-raise" else None] + [build(f"return {value}", node)]
+            yield rewriting(kind, last, "return A", A=shown)
+        all_unused = [", ".join(code.unused)] if len(code.unused) > 1 else []
+        for value in all_unused + code.variables(function.end_lineno)[::-1]:
+            body = function.body[: -1 if kind == Kind.LEFTOVER_RAISE else None] + [build(f"return {value}", node)]
             yield Edit(kind, last, [(Slot(function, "body"), body)])
     for slot in code.find(ast.Return):
         value, site = slot.node.value, Slot(slot.node, "value")
@@ -119,45 +118,41 @@ def returns(code: Code) -> Iterator[Edit]:
         items = value.elts if isinstance(value, ast.Tuple) else [value]
         shorter = [items[:index] + items[index + 1 :] for index in range(len(items))] if len(items) > 1 else []
         for rest in shorter:
-            yield replacing(
-                "return-extra",
-                site,
-                rest[0] if len(rest) == 1 else ast.copy_location(ast.Tuple(rest, ast.Load()), value),
-            )
+            new = rest[0] if len(rest) == 1 else ast.copy_location(ast.Tuple(rest, ast.Load()), value)
+            yield replacing(Kind.RETURN_EXTRA, site, new)
         for name in code.variables(value.lineno, "array", "list"):
             for longer in ([*items, build(name, value)], [build(name, value), *items]):
-                yield replacing("return-missing", site, ast.copy_location(ast.Tuple(longer, ast.Load()), value), name)
+                yield replacing(
+                    Kind.RETURN_MISSING, site, ast.copy_location(ast.Tuple(longer, ast.Load()), value), name
+                )
 
 
 def tuples(code: Code) -> Iterator[Edit]:
     """A function returns a pair where one array is assumed, or the reverse."""
-    own_calls = [
-        slot
-        for slot in code.find(ast.Call)
-        if isinstance(slot.node.func, ast.Name) and callee(slot.node) in code.known.namespace
-    ]
+    own_calls = [slot for slot in code.calls(*code.known.namespace) if isinstance(slot.node.func, ast.Name)]
     pairs = [slot for slot in code.find(ast.Name) if code.known.holds_arrays(slot.node.id)]
     for index in (0, 1):
         for sites in (own_calls, pairs):
-            edits = [replacing("not-unpacked", slot, build(f"A[{index}]", slot.node, A=slot.node)) for slot in sites]
+            edits = [rewriting(Kind.NOT_UNPACKED, slot, f"A[{index}]") for slot in sites]
             yield from edits
             for name in dict.fromkeys(callee(slot.node) for slot in sites):
                 yield from together([edit for edit in edits if callee(edit.at.node) == name])
     for slot in code.find(ast.Assign):
         target = slot.node.targets[0]
         if isinstance(target, ast.Tuple) and callee(slot.node.value):
-            yield Edit("not-a-pair", slot, [(Slot(slot.node, "targets", 0), target.elts[0])], callee(slot.node.value))
+            yield Edit(
+                Kind.NOT_A_PAIR, slot, [(Slot(slot.node, "targets", 0), target.elts[0])], callee(slot.node.value)
+            )
 
 
 def accumulation(code: Code) -> Iterator[Edit]:
     for slot in _inner(code):
         node = slot.node
         if isinstance(node, ast.AugAssign):
-            yield replacing("operator", slot, ast.copy_location(ast.Assign([node.target], node.value), node))
+            yield replacing(Kind.OPERATOR, slot, ast.copy_location(ast.Assign([node.target], node.value), node))
         elif isinstance(node, ast.Assign) and isinstance(node.targets[0], (ast.Name, ast.Subscript)):
-            yield replacing(
-                "overwritten", slot, ast.copy_location(ast.AugAssign(node.targets[0], ast.Add(), node.value), node)
-            )
+            added = ast.AugAssign(node.targets[0], ast.Add(), node.value)
+            yield replacing(Kind.OVERWRITTEN, slot, ast.copy_location(added, node))
 
 
 def indentation(code: Code) -> Iterator[Edit]:
@@ -169,26 +164,26 @@ def indentation(code: Code) -> Iterator[Edit]:
         before, after, body = statements[:index], statements[index + 1 :], Slot(node, "body")
         for count in range(1, len(node.body)):
             moved = [(body, node.body[:-count]), (block, [*before, node, *node.body[-count:], *after])]
-            yield Edit("indented-too-far", Slot(node, "body", len(node.body) - count), moved)
+            yield Edit(Kind.INDENTED_TOO_FAR, Slot(node, "body", len(node.body) - count), moved)
         for count in range(1, min(len(after), 2) + 1):
             moved = [(body, node.body + after[:count]), (block, [*before, node, *after[count:]])]
-            yield Edit("not-indented", Slot(slot.parent, slot.field, index + 1), moved)
+            yield Edit(Kind.NOT_INDENTED, Slot(slot.parent, slot.field, index + 1), moved)
         if len(node.body) > 1:
             moved = [(body, node.body[1:]), (block, [*before, node.body[0], node, *after])]
-            yield Edit("indented-too-far", Slot(node, "body", 0), moved)
+            yield Edit(Kind.INDENTED_TOO_FAR, Slot(node, "body", 0), moved)
         if before and not isinstance(node, ast.If):
             moved = [(body, before[-1:] + node.body), (block, [*before[:-1], node, *after])]
-            yield Edit("not-indented", Slot(slot.parent, slot.field, index - 1), moved)
+            yield Edit(Kind.NOT_INDENTED, Slot(slot.parent, slot.field, index - 1), moved)
         if isinstance(node, ast.For):
             site = Slot(node, "iter")
-            yield replacing("loop-direction", site, build("reversed(list(A))", node.iter, A=node.iter))
+            yield replacing(Kind.LOOP_DIRECTION, site, build("reversed(list(A))", node.iter, A=node.iter))
 
 
 def statement_order(code: Code) -> Iterator[Edit]:
     for slot in _inner(code):
         block, statements, index = _block(slot)
         rest = statements[:index] + statements[index + 1 :]
-        kind = "leftover-raise" if _is_the_stubs(slot.node) else "extra-statement"
+        kind = Kind.LEFTOVER_RAISE if _is_the_stubs(slot.node) else Kind.EXTRA_STATEMENT
         yield Edit(kind, slot, [(block, _filled(rest, slot.node))])
         if index + 1 < len(statements):
-            yield Edit("statement-order", slot, [(block, [*rest[: index + 1], slot.node, *rest[index + 1 :]])])
+            yield Edit(Kind.STATEMENT_ORDER, slot, [(block, [*rest[: index + 1], slot.node, *rest[index + 1 :]])])

@@ -1,0 +1,1 @@
+"""Search for small edits after which an answer passes."""
