@@ -23,6 +23,7 @@ from autograder.engine.model.values import arguments
 _WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN = 120, 1, 3
 _ENDLESS_SECONDS = 0.15
 _CLOSENESS = {"error": 0, "structure": 1, "shape": 2, "not-finite": 3, "property": 4, "values": 4}
+_TIMER_MODULES = ("contextlib", "signal", "enum", Session.__module__)
 SOLVED = 5
 
 
@@ -104,7 +105,7 @@ class CandidateRunner:
 
         def trace(frame: FrameType, event: str, value: Any) -> Any:
             nonlocal lines
-            lines += 1
+            lines += frame.f_globals.get("__name__") not in _TIMER_MODULES
             if event == "return" and cell_of(frame) is not None:
                 values.update(frame.f_locals)
             return trace
