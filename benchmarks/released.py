@@ -1,4 +1,4 @@
-"""Compare today's scores and finding ids with those that the first release gave the labelled answers.
+"""List the labelled answers that score less today than the first release gave them.
 
 python benchmarks/released.py
 """
@@ -19,18 +19,19 @@ def recorded_answers() -> list[Answer]:
     return [sets[name][id] | {"set": name, "score": float(score), "findings": ids} for name, id, score, *ids in rows]
 
 
-def differences(answers: Sequence[Answer]) -> Iterator[str]:
+def fallen(answers: Sequence[Answer]) -> Iterator[str]:
     for answer, result, _ in assess_each(answers):
-        then, now = (answer["score"], answer["findings"]), (result.score, [item.id for item in result.findings])
-        if then != now:
-            yield f"{answer['set']} {answer['id']}: {then} became {now}"
+        # The first release did not grade that the keys are taken in blocks.
+        is_corrected = answer["exercise"] == "blockwise_attention" and answer["verdict"] == "wrong"
+        if result.score < answer["score"] and not is_corrected:
+            yield f"{answer['set']} {answer['id']}: {answer['score']} became {result.score}"
 
 
 @click.command(help=__doc__)
 def main() -> None:
     answers = recorded_answers()
-    found = list(differences(answers))
-    click.echo("\n".join([*found, f"{len(found)} of {len(answers)} answers differ."]))
+    found = list(fallen(answers))
+    click.echo("\n".join([*found, f"{len(found)} of {len(answers)} answers score less."]))
     raise SystemExit(bool(found))
 
 

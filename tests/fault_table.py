@@ -182,7 +182,7 @@ DAMAGE = {
     "answer-in-new-cell": Row(edited(add(RIGHT["softmax"]), softmax=STUB), note="outside the answer cell"),
     "answer-above-its-stub": Row(edited(add(RIGHT["softmax"], "setup"), softmax=STUB), note="outside the answer cell"),
     "last-definition-right": Row(edited(add(RIGHT["softmax"]), softmax=WRONG), note="last definition"),
-    "last-definition-wrong": Row(edited(add(WRONG)), {"softmax": 0}, note="last definition"),
+    "last-definition-wrong": Row(edited(add(WRONG)), note="as it stands in its own cell"),
     "answer-became-text": Row(edited(change("softmax", cell_type="markdown")), note="read as code"),
     "old-attempt-kept-as-text": Row(edited(duplicate("softmax", cell_type="raw", source=WRONG)), note="duplicated"),
     "helpers-in-added-cells": Row(

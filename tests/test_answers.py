@@ -6,6 +6,7 @@ import tomllib
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
 import pytest
 from notebooks import ROOT
 
@@ -14,13 +15,24 @@ from autograder.build.cases import draw_cases
 from autograder.build.declarations import load_declaration
 from autograder.course.folder import Course
 from autograder.engine.assess import Assessment
+from autograder.engine.credit import score
 from autograder.engine.execute.fork import ForkExecutor
+from autograder.engine.execute.outcome import Outcome
 from autograder.engine.execute.tasks import RunCases
 from autograder.engine.judge import Trial
 from autograder.engine.notebook.program import Program
 
 COURSE = Course(ROOT)
-ANSWERS = tomllib.loads((ROOT / "benchmarks/answers/basic.toml").read_text(encoding="utf-8"))["answer"]
+SETS = {
+    path.stem: tomllib.loads(path.read_text(encoding="utf-8"))
+    for path in sorted(ROOT.glob("benchmarks/answers/*.toml"))
+}
+ANSWERS = [
+    answer
+    for name, answers in SETS.items()
+    for answer in answers.get("answer", [])
+    if name == "basic" or answer["verdict"] == "right"
+]
 HOMES = {exercise: lesson for lesson in COURSE.lessons.values() for exercise in lesson.answers}
 SEEDS = [f"seed {number}" for number in range(20)]
 
@@ -48,15 +60,16 @@ def scores(exercise, code, executor):
     """Out of 100, for each seed. One process runs the cases of all the seeds."""
     bundle, packs = bundle_of(HOMES[exercise].name), packs_of(exercise)
     everything = replace(packs[0], cases=[case for pack in packs for case in pack.cases])
-    task = RunCases.of(Assessment(bundle, Program([code]), executor).code(exercise), everything)
+    task = RunCases.of(Assessment(bundle, Program([code]), executor).attempts.code(exercise), everything)
     whole = Trial.of(everything, executor.run(task), bundle.rules.tolerance)
     outcomes, verdicts = iter(whole.outcomes), iter(whole.verdicts)
-    return [Trial(p, [next(outcomes) for _ in p.cases], [next(verdicts) for _ in p.cases]).score(100) for p in packs]
+    trials = [Trial(p, [next(outcomes) for _ in p.cases], [next(verdicts) for _ in p.cases]) for p in packs]
+    return [score(trial, 100, bundle.rules.tolerance) for trial in trials]
 
 
 @pytest.mark.parametrize("answer", ANSWERS, ids=[answer["id"] for answer in ANSWERS])
 def test_verdict_holds_under_twenty_seeds(answer, executor):
-    full_marks = [score == 100 for score in scores(answer["exercise"], answer["code"], executor)]
+    full_marks = [earned == 100 for earned in scores(answer["exercise"], answer["code"], executor)]
     assert full_marks == [answer["verdict"] == "right"] * 20
 
 
@@ -66,8 +79,27 @@ def test_solution_passes_under_twenty_seeds(exercise, executor):
 
 
 @pytest.mark.parametrize("exercise", HOMES)
-def test_returning_the_first_argument_scores_nothing(exercise, executor):
+def test_arguments_constants_and_zeros_score_nothing(exercise, executor):
     assert scores(exercise, f"def {exercise}(*args, **kwargs):\n    return args[0]", executor) == [0] * 20
+    tolerance = bundle_of(HOMES[exercise].name).rules.tolerance
+    for pack in packs_of(exercise):
+        cheats = [
+            lambda case: tuple(case.inputs[0]),
+            lambda case: filled(case.expected, 0),
+            lambda case: filled(case.expected, 1),
+        ]
+        for cheat in cheats:
+            trial = Trial.of(pack, [[Outcome(cheat(case))] * len(case.calls) for case in pack.cases], tolerance)
+            assert score(trial, 100, tolerance) == 0
+
+
+def filled(like, number):
+    """In the very shapes that are expected."""
+    if isinstance(like, dict):
+        return {key: filled(item, number) for key, item in like.items()}
+    if isinstance(like, (list, tuple)):
+        return type(like)(filled(item, number) for item in like)
+    return None if like is None else np.full_like(like, number)
 
 
 def test_seeds_give_different_cases():

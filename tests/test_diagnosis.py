@@ -256,7 +256,7 @@ def test_the_picture_takes_any_shape_and_value(assess, returned, shown):
 
 def test_a_fault_in_the_diagnosis_keeps_the_score(assess, monkeypatch):
     score = assess(NO_KEEPDIMS).score
-    monkeypatch.setattr("autograder.engine.assess.diagnose", lambda *arguments: 1 / 0)
+    monkeypatch.setattr("autograder.engine.explain.diagnose", lambda *arguments: 1 / 0)
     result = assess(NO_KEEPDIMS)
     assert (result.score, result.findings[0].id) == (score, "softmax.symptom.unexplained")
     assert "Rows sum to 1" in result.findings[0].message

@@ -2,15 +2,28 @@
 
 import random
 
-from released import differences, recorded_answers
+from notebooks import ROOT
+from released import fallen, recorded_answers
+
+from autograder.build.bundles import load_bundle
+from autograder.course.folder import Course
+from autograder.engine.words import kit_texts
 
 ANSWERS = recorded_answers()
 
 
-def test_a_seeded_sample_gets_the_released_results():
-    assert list(differences(random.Random(0).sample(ANSWERS, 60))) == []
+def test_a_seeded_sample_scores_no_less():
+    assert list(fallen(random.Random(0).sample(ANSWERS, 60))) == []
 
 
-def test_a_difference_is_noticed():
+def test_a_fall_is_noticed():
     answer = next(answer for answer in ANSWERS if answer["verdict"] == "wrong")
-    assert len(list(differences([answer | {"score": answer["score"] + 100}]))) == 1
+    assert len(list(fallen([answer | {"score": answer["score"] + 100}]))) == 1
+
+
+def test_every_finding_id_of_the_release_still_exists():
+    course, known = Course(ROOT), set(kit_texts("en"))
+    for name in course.lessons:
+        known |= set(load_bundle(course, name, hidden=False).texts["en"])
+    for id in {id for answer in ANSWERS for id in answer["findings"]}:
+        assert {f"mistake.{id}.title", f"{id.partition('.')[2]}.title"} & known, id

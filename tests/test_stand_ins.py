@@ -128,7 +128,7 @@ def test_no_stand_in_of_any_assignment_brings_a_later_answer(home):
         everything = bundle.earlier + bundle.exercises
         for name in lesson.answers:
             greedy = Program([f"def {name}(): return {', '.join(everything)}"])
-            given = Assessment(bundle, greedy, None).code(name).stand_ins
+            given = Assessment(bundle, greedy, None).attempts.code(name).stand_ins
             handed = {bound for _, code in given for _, item in code.statements for bound in item.binds}
             assert handed.intersection(everything) == set(bundle.before(name))
 

@@ -103,7 +103,7 @@ def test_a_later_notebook_uses_the_students_own_earlier_answers(pristine, home, 
     nbformat.write(pristine.answered(attention=chatty), home / FIRST / f"{FIRST}.ipynb")
     text = notebooks.printed(run_bare(pristine.answered(SECOND), home / SECOND))
     assert "Loaded your answers from 01_self_attention." in text
-    assert "your `attention` has other parameters than the stub" in text
+    assert "This relies on your own `attention` from 01_self_attention" in text
     assert "6 of 6 exercises pass" in text
 
 

@@ -1,11 +1,18 @@
 """From a course folder to an assignment's bundle."""
 
+import contextlib
+
 from autograder.build.cache import Compiled, load_compiled
 from autograder.build.texts import gather_texts
+from autograder.build.versions import installed_versions
 from autograder.course.folder import Course
+from autograder.course.lesson import Lesson
+from autograder.course.settings import unknown_name
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.exercise import CompiledExercise
 from autograder.engine.model.released import ReleasedNotebook
+from autograder.engine.words import ENGLISH, kit_texts
+from autograder.errors import KitError
 
 
 def load_bundle(course: Course, name: str, *, hidden: bool, released: ReleasedNotebook | None = None) -> Bundle:
@@ -13,6 +20,9 @@ def load_bundle(course: Course, name: str, *, hidden: bool, released: ReleasedNo
     rules, lesson, earlier = course.rules(name), course.lessons[name], course.prerequisites(name)
     secret = load_compiled(course, name, hidden=True) if hidden else None
     practice = load_compiled(course, name, hidden=False)
+    _check_shares(rules.shares, list(lesson.answers), practice)
+    neighbours = _neighbours(course, name)
+    lessons = [*earlier, *neighbours, lesson]
     return Bundle(
         name,
         rules,
@@ -21,10 +31,35 @@ def load_bundle(course: Course, name: str, *, hidden: bool, released: ReleasedNo
         practice=exercises_of(practice),
         texts=gather_texts(course, name, (secret["phrases"] if secret else []) + practice["phrases"]),
         hidden=exercises_of(secret) if secret else None,
-        references={exercise: other.reference for other in [*earlier, lesson] for exercise in other.answers},
+        references={exercise: other.reference for other in lessons for exercise in other.answers},
         notebook=released,
-        files=lesson.data_files() if released else {},
+        neighbours={other.name: list(other.answers) for other in neighbours},
+        signatures={exercise: signature for other in lessons for exercise, signature in other.signatures.items()},
+        versions=installed_versions(),
+        files={path: content for path, content in lesson.data_files().items() if released or path.endswith(".py")},
     )
+
+
+def _check_shares(shares: dict[str, float], exercises: list[str], practice: Compiled) -> None:
+    known = [phrase["key"].removeprefix("mistake.") for phrase in practice["phrases"] if phrase["kind"] == "mistake"]
+    for id in shares:
+        exercise, _, own = id.partition(".")
+        if exercise in exercises and id not in known and f"{own}.title" not in kit_texts(ENGLISH):
+            allowed = [other.partition(".")[2] for other in known if other.startswith(f"{exercise}.")]
+            raise KitError(f"grading.toml: {unknown_name(f'shares.{id}', allowed)}")
+
+
+def _neighbours(course: Course, name: str) -> list[Lesson]:
+    """An assignment that builds on this one could give its answers away, so it is none. Each follows those it needs."""
+    known = [*course.prerequisites(name), course.lessons[name]]
+    taken = {exercise for lesson in known for exercise in lesson.answers}
+    found: list[Lesson] = []
+    for other in course.lessons.values():
+        with contextlib.suppress(KitError):  # a lesson that is being written says so when it is released
+            chain = [*course.prerequisites(other.name), other]
+            if known[-1] not in chain and all(lesson in known or taken.isdisjoint(lesson.answers) for lesson in chain):
+                found += [lesson for lesson in chain if lesson not in known + found]
+    return found
 
 
 def exercises_of(compiled: Compiled) -> dict[str, CompiledExercise]:

@@ -29,7 +29,7 @@ def verify_answers(root: Path, released: ReleasedNotebook) -> tuple[int, list[st
     """How many forms of mistakes were tried, and what is wrong."""
     course, name = Course(root), released.assignment
     lesson, bundle = course.lessons[name], load_bundle(course, name, hidden=True, released=released)
-    bundle = bundle.with_rules(points=dict.fromkeys(bundle.exercises, 100.0), reveal="cause")
+    bundle = bundle.with_rules(points=dict.fromkeys(bundle.exercises, 100.0), reveal="cause", shares={})
     practice, hidden = (load_compiled(course, name, hidden=kind) for kind in (False, True))
     problems = practice["problems"] + unused_texts(course, name, practice["phrases"] + hidden["phrases"])
     stubs = Program([cell["source"] for cell in released.cells if cell["cell_type"] == "code"])

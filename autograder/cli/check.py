@@ -16,12 +16,15 @@ from autograder.engine.execute.confine import missing_protections
 from autograder.engine.execute.executors import new_executor
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.result import Result
-from autograder.engine.notebook.normalise import mentioned, normalise, program_of
+from autograder.engine.notebook.normalise import mentioned, merge_notes, normalise, program_of
+from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import Notebook, Unreadable, read_bytes
 from autograder.engine.terminal import printable
-from autograder.engine.words import Words
+from autograder.engine.words import Message, Words
 from autograder.errors import KitError
 from autograder.grading.submission import decode_notebook
+from autograder.student.advice import what_to_paste
+from autograder.student.notebooks import find_saved
 from autograder.student.views import progress_sentence, result_text
 
 _POLL_SECONDS = 0.3
@@ -65,10 +68,22 @@ def _check(path: Path) -> tuple[Result, Words]:
         result, words = Result("", bundle.assignment, unconfined=missing_protections()), bundle.words
         cells, notes = normalise(notebook, bundle.exercises)
         with new_executor(bundle.rules.limits, [course.root]) as executor:
-            result.exercises = Assessment(bundle, program_of(cells), executor).all()
+            assessment = Assessment(bundle, program_of(cells), executor, lambda: _next_door(bundle, path))
+            result.exercises = assessment.all()
+        notes = merge_notes(notes, assessment.notes + _what_to_paste(assessment))
     result.note_wording = [note.to_json() for note in notes]
     result.put_into(words)
     return result, words
+
+
+def _next_door(bundle: Bundle, path: Path) -> dict[str, Program]:
+    found = {name: find_saved(name, own, path.resolve().parent) for name, own in bundle.suppliers.items()}
+    return {name: saved.program for name, saved in found.items() if saved}
+
+
+def _what_to_paste(assessment: Assessment) -> list[Message]:
+    attempts = [best for name in assessment.bundle.rules.points if (best := assessment.best(name)) and best.passed]
+    return [note for best in attempts for note in what_to_paste(assessment, best, dict.fromkeys(best.own, False))]
 
 
 def _bundle_for(notebook: Notebook, path: Path, course: Course) -> Bundle:

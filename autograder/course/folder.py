@@ -152,6 +152,17 @@ class Course:
             raise KitError(f"grading.toml: add a line such as `{unpriced[0]} = 3` under [assignments.{name}.points].")
         return graded
 
+    def _shares(self, name: str) -> dict[str, float]:
+        """Those that can apply to this assignment, so that no other is graded again for them."""
+        if not self.settings.shares:
+            return {}
+        everything = [exercise for lesson in self.lessons.values() for exercise in lesson.answers]
+        for id in self.settings.shares:
+            if id.partition(".")[0] not in everything:
+                raise KitError(f"grading.toml: {unknown_name('shares.' + id.partition('.')[0], everything)}")
+        own = {exercise for lesson in [*self.prerequisites(name), self.lessons[name]] for exercise in lesson.answers}
+        return {id: share for id, share in self.settings.shares.items() if id.partition(".")[0] in own}
+
     def rules(self, name: str) -> Rules:
         settings = self.settings
         limits = settings.limits.model_dump(exclude={"require_confinement"})
@@ -161,6 +172,7 @@ class Course:
             Tolerance(**settings.tolerance.model_dump()),
             Limits(**limits),
             {exercise: settings.of(name).points[exercise] for exercise in self.graded_exercises(name)},
+            self._shares(name),
         )
 
     @cached_property

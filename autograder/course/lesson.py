@@ -1,5 +1,6 @@
 """One assignment's source: the notebook in `solutions/` and the declarations beside it."""
 
+import ast
 import json
 import re
 from dataclasses import dataclass
@@ -76,6 +77,12 @@ class Lesson:
     def reference(self) -> list[str]:
         """The statements that the reference answers need, without the comments that are only there for a reader."""
         return [_TAGGED_COMMENT.sub("", item.source) for _, item in self.program.slice(self.answers).statements]
+
+    @cached_property
+    def signatures(self) -> dict[str, str]:
+        functions = [ast.parse(statement).body[0] for statement in self.reference]
+        own = [node for node in functions if isinstance(node, ast.FunctionDef) and node.name in self.answers]
+        return {node.name: f"{node.name}({ast.unparse(node.args)})" for node in own}
 
     @cached_property
     def text_files(self) -> dict[str, list[Path]]:

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from autograder.engine.words import flattened
 from autograder.errors import KitError, require_format
 from autograder.files import read_text
 
@@ -45,6 +46,12 @@ def _flag_or_names(value: Any) -> Any:
     raise ValueError('should be true, false or a list of exercises such as ["softmax"]')
 
 
+def _dotted(table: Any) -> Any:
+    """Without quotation marks, TOML reads `softmax.no-max` as a table in a table."""
+    return dict(flattened(table)) if isinstance(table, dict) else table
+
+
+Share = Annotated[float, Field(ge=0, le=1)]
 Moment = Annotated[datetime, BeforeValidator(_as_moment)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
@@ -95,6 +102,7 @@ class Settings(_Table):
     tolerance: ToleranceTable
     limits: LimitsTable
     late: LateTable
+    shares: Annotated[dict[str, Share], BeforeValidator(_dotted)] = {}
     assignments: dict[str, Assignment] = {}
 
     def of(self, assignment: str) -> Assignment:

@@ -20,11 +20,15 @@ def to_findings(
             message, details = Message("hint.line" if line else "hint.plain", {"hint": Message(f"hints.{name}.1")}), []
         elif bundle.rules.reveal == "fix" and clue.fix:
             details.append(clue.fix)
-        id = clue.id if clue.message.key.startswith("mistake.") else f"{name}.{clue.id}"
         wording = [part.to_json() for part in (message, *details, *elsewhere)]
-        findings.append(Finding(clue.kind, id, line, wording=wording))
+        findings.append(Finding(clue.kind, finding_id(name, clue), line, wording=wording))
         findings[-1].put_into(bundle.words, name)
     return findings
+
+
+def finding_id(name: str, clue: Clue) -> str:
+    """A known mistake's id names the exercise that declares it, wherever it is made."""
+    return clue.id if clue.message.key.startswith("mistake.") else f"{name}.{clue.id}"
 
 
 def _line(clue: Clue, cell: int | None, sources: Sequence[str]) -> tuple[int | None, list[Message]]:

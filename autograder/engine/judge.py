@@ -1,6 +1,5 @@
-"""Compare what came back with what is expected, and turn the verdicts into a score."""
+"""Compare what came back with what is expected."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,9 +13,6 @@ from autograder.engine.model.rules import Tolerance
 from autograder.engine.model.values import decode
 
 Path = tuple[int | str, ...]
-
-NOT_BOOLEAN_CREDIT = 0.5
-UNCHANGED_WEIGHT = 1.0
 
 
 @dataclass
@@ -40,16 +36,12 @@ class Verdict:
     def has_right_values(self) -> bool:
         return self.fault in (None, Fault.NOT_BOOLEAN)
 
-    @property
-    def credit(self) -> float:
-        return 1.0 if self.fault is None else NOT_BOOLEAN_CREDIT if self.fault == Fault.NOT_BOOLEAN else 0.0
-
 
 def judge(case: CompiledCase, outcomes: Sequence[Outcome], tolerance: Tolerance) -> Verdict:
     if any(outcome.error for outcome in outcomes):
         return Verdict(Fault.ERROR)
     rule = case.rule
-    parts = list(_align((), case.expected, outcomes[0].value))
+    parts = list(align((), case.expected, outcomes[0].value))
     faults: set[Fault | None] = set()
     if "max_bytes" in rule and outcomes[0].peak_bytes > rule["max_bytes"]:
         faults.add(Fault.MEMORY)
@@ -58,28 +50,28 @@ def judge(case: CompiledCase, outcomes: Sequence[Outcome], tolerance: Tolerance)
             part.fault = part.fault or _compare(part.expected, part.got, rule, tolerance)
             faults.add(part.fault)
     else:
-        others = [part for outcome in outcomes[1:] for part in _align((), decode(rule["other"]), outcome.value)]
+        others = [part for outcome in outcomes[1:] for part in align((), decode(rule["other"]), outcome.value)]
         if any(part.fault for part in parts + others) or not _holds(rule, parts, others, tolerance):
             faults.add(Fault.PROPERTY)
         parts = []
     return Verdict(next((fault for fault in Fault if fault in faults), None), parts)
 
 
-def _align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
+def align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
     """Pair up arrays, forgiving form that changes no value: a list for a tuple or an array, and the reverse."""
     if expected is None:
         return
     if isinstance(expected, dict):
         if isinstance(got, dict) and got.keys() == expected.keys():
             for key in expected:
-                yield from _align((*path, key), expected[key], got[key])
+                yield from align((*path, key), expected[key], got[key])
         else:
             yield Part(path, expected, got, Fault.STRUCTURE)
     elif isinstance(expected, (list, tuple)):
         stacked = isinstance(got, np.ndarray) and all(_is_shaped(item, got.shape[1:]) for item in expected) and got.ndim
         if (stacked or isinstance(got, (list, tuple))) and len(got) == len(expected):
             for index, item in enumerate(expected):
-                yield from _align((*path, index), item, got[index])
+                yield from align((*path, index), item, got[index])
         else:
             yield Part(path, expected, got, Fault.STRUCTURE)
     elif isinstance(expected, str):
@@ -178,15 +170,3 @@ class Trial:
 
     def in_group(self, group: int) -> list[Verdict]:
         return [verdict for case, verdict in zip(self.pack.cases, self.verdicts, strict=True) if case.group == group]
-
-    def score(self, points: float) -> float:
-        if self.passed:
-            return points
-        groups = [(group, self.in_group(index)) for index, group in enumerate(self.pack.groups)]
-        # Without this gate, a constant or the textbook's numbers would collect the easy groups.
-        if self.library or not any(v.credit for group, verdicts in groups if group.is_random for v in verdicts):
-            return 0.0
-        earned = sum(group.weight * sum(v.credit for v in verdicts) / len(verdicts) for group, verdicts in groups)
-        earned += 0.0 if self.changed else UNCHANGED_WEIGHT
-        share = earned / (sum(group.weight for group, _ in groups) + UNCHANGED_WEIGHT)
-        return math.floor(round(points * share * 100, 6)) / 100

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import filelock
 from tqdm import tqdm
 
-from autograder.build.cache import compile_missing
+from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
 from autograder.engine.words import Message
 from autograder.errors import KitError
@@ -105,7 +105,7 @@ def _only_run(gradebook: AssignmentGradebook, students: list[str]) -> Iterator[d
     except filelock.Timeout:
         raise KitError(f"Another run is grading {assignment}. Wait for it to end, then run this again.") from None
     try:
-        compile_missing(course, [assignment], hidden=True)
+        load_bundle(course, assignment, hidden=True)  # so that no worker compiles, or meets a fault of the course
         entries = gradebook.entries()
         gradebook.register()
         # Before any result is replaced, so that a killed run cannot lose the fact.

@@ -11,10 +11,12 @@ from autograder.engine.execute.protocol import MALFORMED
 from autograder.engine.model.released import ReleasedNotebook
 from autograder.engine.model.result import Result
 from autograder.errors import KitError, NewerFormat
+from autograder.files import digest
 from autograder.gradebook.submission import Submission
 from autograder.grading.grade import ENGINE_FAILED, grade
 from autograder.grading.graded_notebook import is_whole
 from autograder.grading.hashes import settings_hash, words_hash
+from autograder.grading.submission import own_modules
 from autograder.log import log_fault
 
 RESULT_FILE = "result.json"
@@ -77,14 +79,23 @@ class Grader:
 
     def is_current(self, result: Result, submission: Submission) -> bool:
         """Its words may be out of date all the same."""
-        now = submission.hash, self.settings_hash, submission.student
-        if (result.submission_hash, result.settings_hash, result.student) != now:
+        now = submission.hash, self.settings_hash, submission.student, self._other_work_hash(submission)
+        if (result.submission_hash, result.settings_hash, result.student, result.other_work_hash) != now:
             return False
         path = self.notebook_path(result.student)
         return path.is_file() and is_whole(path.read_bytes())
 
+    def _other_work(self, submission: Submission) -> dict[str, Submission]:
+        folders = [submission.folder.with_name(name) for name in self.bundle.suppliers]
+        return {folder.name: Submission(folder) for folder in folders if folder.is_dir()}
+
+    def _other_work_hash(self, submission: Submission) -> str:
+        modules = own_modules(submission).values() if submission.notebooks else ()
+        return digest(*modules, *(other.hash for other in self._other_work(submission).values()))
+
     def grade(self, submission: Submission) -> Result:
-        result = grade(self.bundle, submission, self._executor)
+        result = grade(self.bundle, submission, self._executor, self._other_work(submission))
+        result.other_work_hash = self._other_work_hash(submission)
         result.student, result.submission_hash, result.words_hash = submission.student, submission.hash, self.words_hash
         if not any(note["id"] == ENGINE_FAILED for note in result.note_wording):  # else the next run tries again
             result.settings_hash = self.settings_hash

@@ -33,7 +33,7 @@ def submitters(submitted: Path, assignment: str) -> list[str]:
 
 @dataclass
 class Submission(Mapping[str, bytes]):
-    """Its notebooks, by path. Each is read only when it is asked for."""
+    """Its notebooks and Python modules, by path. Each is read only when it is asked for."""
 
     folder: Path
 
@@ -44,26 +44,32 @@ class Submission(Mapping[str, bytes]):
     def __iter__(self) -> Iterator[str]:
         if self.notebooks is None:
             raise Unreadable("too-many-files", limit=MAX_FILES, notebooks=MAX_NOTEBOOKS)
-        return (path.relative_to(self.folder).as_posix() for path in self.notebooks)
+        return (path.relative_to(self.folder).as_posix() for path in self._paths or ())
 
     def __len__(self) -> int:
-        return len(self.notebooks or ())
+        return len(self._paths or ())
 
     def __getitem__(self, name: str) -> bytes:
         return read_bytes(self.folder / name)
 
     @cached_property
-    def notebooks(self) -> list[Path] | None:
-        """None when there are too many files to look through."""
+    def _paths(self) -> list[Path] | None:
         found, count = [], 0
         for current, folders, files in os.walk(self.folder):
             folders[:] = [name for name in folders if not name.startswith((".", "__")) and name != "site-packages"]
             count += len(files) + len(folders)
-            paths = [Path(current, name) for name in files if is_notebook_name(name) and not name.startswith("._")]
+            wanted = [name for name in files if is_notebook_name(name) or name.endswith(".py")]
+            paths = [Path(current, name) for name in wanted if not name.startswith("._")]
             found += [path for path in paths if path.is_file() and not path.is_symlink()]
-            if count > MAX_FILES or len(found) > MAX_NOTEBOOKS:
+            if count > MAX_FILES:
                 return None
         return sorted(found)
+
+    @cached_property
+    def notebooks(self) -> list[Path] | None:
+        """None when there are too many files to look through."""
+        found = [path for path in self._paths or () if is_notebook_name(path.name)]
+        return None if self._paths is None or len(found) > MAX_NOTEBOOKS else found
 
     @cached_property
     def hash(self) -> str:

@@ -1,30 +1,34 @@
 """Grade one submission. Every entry point that gives a grade calls this."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from autograder.engine.assess import Assessment
 from autograder.engine.execute import confine
 from autograder.engine.execute.protocol import Executor
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.result import Result
-from autograder.engine.notebook.normalise import normalise, program_of
+from autograder.engine.notebook.normalise import merge_notes, normalise, program_of
 from autograder.engine.notebook.read import Unreadable
 from autograder.engine.words import Message
 from autograder.errors import KitError
 from autograder.grading.restore import restore
-from autograder.grading.submission import Files, read_submission
+from autograder.grading.submission import Files, own_modules, read_other_work, read_submission
 from autograder.grading.test_cells import run_test_cell
 from autograder.log import log_fault
 
 ENGINE_FAILED = "unreadable.engine"
 
 
-def grade(bundle: Bundle, files: Files, executor: Executor) -> Result:
+def grade(bundle: Bundle, files: Files, executor: Executor, other_work: Mapping[str, Files] | None = None) -> Result:
+    """`other_work` is what the same student handed in for other assignments, by assignment."""
     if not bundle.hidden and bundle.exercises or not bundle.notebook:
         raise KitError("This bundle is a student's checker, which has no hidden cases to grade with.")
     if not executor.is_for_grading:
         raise KitError("This executor is for practice only: the student's code would share a process with its grade.")
     result = Result("", bundle.assignment, unconfined=confine.missing_protections())
     try:
-        notes = _assess(bundle, files, executor, result)
+        notes = _assess(bundle, files, executor, other_work or {}, result)
     except KitError:
         raise  # the machine's fault, not this student's
     except Exception as error:  # one odd notebook must not stop a class, nor get a grade by accident
@@ -42,10 +46,14 @@ def _reason(error: Exception, bundle: Bundle) -> Message:
     return Message(ENGINE_FAILED, {"reason": type(error).__name__})
 
 
-def _assess(bundle: Bundle, files: Files, executor: Executor, result: Result) -> list[Message]:
+def _assess(
+    bundle: Bundle, files: Files, executor: Executor, other_work: Mapping[str, Files], result: Result
+) -> list[Message]:
     assert bundle.notebook
     cells, notes = normalise(read_submission(files, bundle.notebook), bundle.exercises)
-    result.exercises = Assessment(bundle, program_of(cells), executor).all()
+    with_modules = replace(bundle, files=own_modules(files) | bundle.files)
+    assessment = Assessment(with_modules, program_of(cells), executor, lambda: read_other_work(other_work, bundle))
+    result.exercises = assessment.all()
     placed, restored = restore(bundle.notebook, cells, result)
     answers = {cell.label: cell.source for cell in placed if cell.is_answered}
     for item in bundle.notebook.items:
@@ -53,4 +61,4 @@ def _assess(bundle: Bundle, files: Files, executor: Executor, result: Result) ->
             result.tests[item.name] = run_test_cell(bundle, item, placed, cells, executor)
         elif item.kind == "written":
             result.written[item.name] = answers.get(item.name, "")
-    return notes + restored
+    return merge_notes(notes, assessment.notes) + restored

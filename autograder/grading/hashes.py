@@ -17,7 +17,9 @@ def settings_hash(bundle: Bundle) -> str:
     """Of all that can change a score or a finding, the kit's own code included."""
     released, stored = bundle.notebook, bundle.to_json()
     assert released
-    del stored["texts"], stored["rules"]["language"]
+    # Work on another assignment is no reason to grade this one again.
+    del stored["texts"], stored["rules"]["language"], stored["neighbours"], stored["signatures"]
+    stored["references"] = [bundle.references[name] for name in bundle.earlier + bundle.exercises]
     stored["notebook"] = [list(released.whole_sources), [asdict(item) for item in released.items]]
     if any(item.kind == "test" for item in released.items):  # they run the lesson's own code
         cells = [cell for cell in released.cells if cell["cell_type"] == "code"]

@@ -16,7 +16,7 @@ from autograder.engine.model.enums import Status
 from autograder.engine.model.released import Item, ReleasedNotebook
 from autograder.engine.model.result import ExerciseResult
 from autograder.engine.notebook.dependencies import needs_of
-from autograder.engine.notebook.program import Program
+from autograder.engine.notebook.program import Program, Slice
 from autograder.engine.notebook.read import Cell
 from autograder.engine.notebook.source import parse_cell
 from autograder.engine.notebook.statement import Statement
@@ -38,19 +38,25 @@ def run_test_cell(
     if _ENDS_IN_A_SEMICOLON.search(source):  # which hides the last value
         test.append("None")
     reads = {name for statement in statements for name in needs_of(statement)}
-    needed = _program(released, above, cells).slice(reads, replaced=earlier)
-    code = Code(item.name, needed, stand_ins_for(needed.names, earlier, reference_programs(bundle)), earlier, [])
+    program = _program(released, above, cells)
     # Any name that no answer binds is the instructor's or a builtin, and the student's code may have rebound it.
     asked = {*released.answer_names, *earlier}
     own = Program([_source(released, place) for place in above if not place.is_answer]).slice(reads, replaced=asked)
     tools = [statement.source for _, statement in own.statements if statement.kind in ("import", "def", "constant")]
     bound = {name for _, statement in own.statements for name in statement.binds}
     unbound = sorted(own.names.intersection(vars(builtins)).difference(bound, asked))
-    try:
-        ending = Runner(executor, code).run(lambda code: RunTestCell(code, test, tools, unbound, bundle.files))
-        score, clues = _score(ending, item.points)
-    except Stopped as stop:
-        score, clues = 0.0, [explain_stop(stop, bundle.rules.limits)]
+
+    def attempt(needed: Slice) -> tuple[float, list[Clue]]:
+        stand_ins = stand_ins_for(needed.names | reads, earlier, reference_programs(bundle))
+        runner = Runner(executor, Code(item.name, needed, stand_ins, earlier, [], bundle.files))
+        try:
+            return _score(runner.run(lambda code: RunTestCell(code, test, tools, unbound)), item.points)
+        except Stopped as stop:
+            return 0.0, [explain_stop(stop, bundle.rules.limits)]
+
+    score, clues = attempt(program.slice(reads, replaced=earlier))
+    if clues:  # before a mark is taken, run the cells above as a kernel would
+        score, clues = max((score, clues), attempt(program.whole()), key=lambda pair: (pair[0], not pair[1]))
     return ExerciseResult(
         Status.FAILED if clues else Status.PASSED, score, item.points, to_findings(bundle, item.name, clues)
     )

@@ -7,7 +7,8 @@ from typing import Any
 from autograder.engine import html
 from autograder.engine.model.result import ExerciseResult
 from autograder.engine.terminal import printable
-from autograder.engine.words import Words
+from autograder.engine.words import Message, Words
+from autograder.student.practice import Check, Progress
 
 
 def box(content: str, status: str = "") -> str:
@@ -52,6 +53,10 @@ def result_text(name: str, result: ExerciseResult, words: Words) -> str:
     if picture := result.picture:
         lines.append(f"  {words.say('label.picture', part=picture.part, call=picture.call)}")
         lines += [f"    {line}" for table in picture.tables[:2] for line in _table_text(table, words)]
+    return _as_text(lines)
+
+
+def _as_text(lines: Sequence[str]) -> str:
     return "\n".join(printable(part.expandtabs(4)) for line in lines for part in line.split("\n"))
 
 
@@ -62,19 +67,40 @@ def _table_text(table: dict[str, Any], words: Words) -> list[str]:
     return [f"{words.say('label.' + table['title'])} {table['shape']} {table['index']}".rstrip(), *rows]
 
 
-def progress_sentence(statuses: Mapping[str, str], words: Words) -> str:
+def note(message: Message, words: Words) -> tuple[str, str]:
+    """As HTML and as text, like the views below."""
+    return box(f"<p>{html.prose(message.text(words))}</p>"), _as_text([message.text(words)])
+
+
+def check(name: str, outcome: Check, words: Words) -> tuple[str, str]:
+    if outcome.is_not_run:
+        return note(Message("check.not-run", {"name": name}), words)
+    result, hints = outcome.result, words.numbered(f"hints.{name}")
+    parts = [note(message, words) for message in outcome.advice]
+    parts.insert(
+        0,
+        (result_html(name, result, hints if outcome.is_its_own_fault else [], words), result_text(name, result, words)),
+    )
+    return "".join(rich for rich, _ in parts), "\n".join(text for _, text in parts)
+
+
+def progress_sentence(statuses: Mapping[str, str], words: Words, last_step: str = "check.done") -> str:
     open_ones = [name for name, status in statuses.items() if status != "passed"]
     counts = words.say("check.progress", passed=len(statuses) - len(open_ones), count=len(statuses))
-    return f"{counts} {words.say('check.next', name=open_ones[0]) if open_ones else words.say('check.done')}"
+    return f"{counts} {words.say('check.next', name=open_ones[0]) if open_ones else words.say(last_step)}"
 
 
-def progress(statuses: Mapping[str, str], words: Words) -> tuple[str, str]:
-    """As HTML and as text."""
+def progress(state: Progress, words: Words) -> tuple[str, str]:
+    statuses = state.statuses
     lines = [_headline(name, status, words) for name, status in statuses.items()]
-    sentence = progress_sentence(statuses, words)
+    is_ready = not state.lost and not state.advice
+    sentence = progress_sentence(statuses, words, "check.done" if is_ready else "check.not-done")
+    notes = list(dict.fromkeys(message.text(words) for message in [*state.about_the_file, *state.advice]))
     passed = sum(status == "passed" for status in statuses.values())
     content = (
         f'<progress value="{passed}" max="{len(statuses)}"></progress><p><strong>{html.prose(sentence)}</strong></p>'
     )
+    content += "".join(f"<p>{html.prose(text)}</p>" for text in notes)
     content += f"<p>{'<br>'.join(map(escape, lines))}</p>"
-    return box(content, "passed" if passed == len(statuses) else ""), "\n".join([*lines, sentence])
+    status = "passed" if is_ready and passed == len(statuses) else ""
+    return box(content, "failed" if state.lost else status), _as_text([*lines, sentence, *notes])

@@ -73,6 +73,9 @@ class InProcessExecutor(Executor):
             finally:
                 time.sleep = sleep
                 os.chdir(folder)
+                for name, module in list(sys.modules.items()):  # those that the notebook's cells wrote
+                    if scratch in str(getattr(module, "__dict__", {}).get("__file__")):
+                        del sys.modules[name]
         if host.stopped:
             raise host.stopped
         return reply

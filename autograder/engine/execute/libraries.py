@@ -8,18 +8,25 @@ import dis
 import functools
 import importlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from types import FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
 
-_REAL = frozenset(sys.stdlib_module_names) | {"numpy", "tqdm", "typing_extensions"}
+from autograder.engine.execute.shell import QuietKit, Shell
+
+_REAL = frozenset(sys.stdlib_module_names) | {"__main__", "numpy", "tqdm", "typing_extensions"}
 _DISPLAY_ONLY = frozenset({"matplotlib", "mpl_toolkits", "seaborn", "IPython", "rich", "japanize_matplotlib"})
+_DISPLAY_ONLY |= {"alive_progress", "fastprogress", "icecream", "ipywidgets", "progressbar", "loguru", "plotly"}
 _ABSENT = frozenset({"cupy"})  # `try: import cupy as np` must fall back to NumPy, as it does without a GPU
 COMPUTING = frozenset(
     {"torch", "scipy", "jax", "tensorflow", "keras", "sklearn", "numba", "einops", "pandas", "sympy", "transformers"}
 )
+
+WHOLE_RUN = "__whole_run__"
+"""Set in a namespace that runs every cell. The lesson's pictures and training runs are then left out."""
 
 needed: list[str] = []
 """Libraries whose results the current call tried to use."""
@@ -96,11 +103,31 @@ Placeholder.__exit__ = lambda self, *error: None  # type: ignore[attr-defined]
 
 
 class _Display(Placeholder):
-    def __iter__(self) -> Iterator[Placeholder]:
-        """As many as the line asks for: `figure, (left, middle, right) = plt.subplots(1, 3)`."""
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """A progress bar hands on the steps that it is given, and a debugging aid its value."""
+        if self._library == "icecream" and len(args) == 1:
+            return args[0]
+        if len(args) == 1 and isinstance(args[0], FunctionType):
+            return args[0]
+        steps = next((value for value in (*args, *kwargs.values()) if _is_steps(value)), None)
+        if steps is None:
+            return self
+        bar = _Display(self._library)
+        bar.__dict__["_steps"] = steps
+        return bar
+
+    def __iter__(self) -> Iterator[Any]:
+        """Or else as many as the line asks for: `figure, (left, middle, right) = plt.subplots(1, 3)`."""
         caller = sys._getframe(1)
         operation, count = caller.f_code.co_code[caller.f_lasti : caller.f_lasti + 2]
-        return iter([self] * (count if dis.opname[operation] == "UNPACK_SEQUENCE" else 2))
+        if dis.opname[operation] == "UNPACK_SEQUENCE":
+            return iter([self] * count)
+        steps: Iterable[Any] = self.__dict__.get("_steps", [self, self])
+        return iter(steps)
+
+
+def _is_steps(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, (str, Placeholder))
 
 
 class _Pylab(_Display):
@@ -113,9 +140,16 @@ class _Pylab(_Display):
 
 
 def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
+    if name == "autograder.student":
+        return QuietKit(is_ready=not (globals or {}).get(WHOLE_RUN))
+    return builtins.__import__(name, globals, locals, fromlist, level)
+
+
+def _import_numpy_only(name: str, *details: Any, **more: Any) -> Any:
     library = name.partition(".")[0]
-    if library in _REAL:
-        return builtins.__import__(name, globals, locals, fromlist, level)
+    is_own = Path(f"{library}.py").is_file() or Path(library, "__init__.py").is_file()
+    if library in _REAL or is_own or name == "autograder.student":
+        return _import(name, *details, **more)
     if library == "pylab":
         return _Pylab(library)
     if library in _ABSENT:
@@ -155,6 +189,6 @@ def allow_comparisons() -> None:
 
 def notebook_builtins(numpy_only: bool) -> dict[str, Any]:
     """The builtins of a notebook, which has a few more than a script."""
-    names = {**vars(builtins), "display": _Display("IPython"), "get_ipython": _Display("IPython")}
+    names = {**vars(builtins), "display": _Display("IPython"), "get_ipython": Shell}
     names |= {"exit": sys.exit, "quit": sys.exit}
-    return {**names, "__import__": _import} if numpy_only else names
+    return {**names, "__import__": _import_numpy_only if numpy_only else _import}

@@ -5,9 +5,10 @@ import __future__
 import ast
 import copy
 import re
+import sys
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ Namespace = dict[str, Any]
 _CELL = re.compile(r"<cell (\d+)>")
 _STAND_IN = re.compile(r"<stand-in (.*)>")
 _WATCHDOG = "__watchdog__"
+_LAZY_ANNOTATIONS = __future__.annotations.compiler_flag  # a slice leaves out what only an annotation names
 
 
 def cell_of(frame: FrameType) -> int | None:
@@ -49,18 +51,19 @@ class Loader:
     exercises: Collection[str]
     builtins: Namespace = field(default_factory=lambda: libraries.notebook_builtins(numpy_only=False))
     watchdog: Callable[[], bool] | None = None
+    widens: bool = False
+    """Read `float32` as `float64`, so that asking for less precision costs nothing in any exercise."""
     errors: list[tuple[Statement, BaseException]] = field(default_factory=list)
     """A statement that fails is left out, and the rest still runs."""
 
-    def compile(self, code: str | ast.Module, origin: int | str) -> CodeType:
+    def compile(self, code: str | ast.Module, origin: int | str, flags: int = _LAZY_ANNOTATIONS) -> CodeType:
         """`origin` is a cell's index, or a stand-in's name."""
         filename = f"<cell {origin}>" if isinstance(origin, int) else f"<stand-in {origin}>"
         if self.watchdog:
             self.builtins[_WATCHDOG] = self.watchdog
             code = _with_watchdog(ast.parse(code) if isinstance(code, str) else copy.deepcopy(code))
-        # Annotations are never evaluated: `x: torch.Tensor` changes no value.
-        compiled: CodeType = compile(code, filename, "exec", __future__.annotations.compiler_flag, dont_inherit=True)
-        return compiled
+        compiled: CodeType = compile(code, filename, "exec", flags, dont_inherit=True)
+        return _widened(compiled) if self.widens else compiled
 
     def load_each(self, stand_ins: StandIns) -> dict[str, Namespace]:
         """Each function gets a namespace of its own, so that two notebooks' helpers and globals never meet."""
@@ -75,17 +78,24 @@ class Loader:
         self, code: Slice, stand_ins: Namespace, *, stand_in: str = "", announce: Callable[[int], None] | None = None
     ) -> Namespace:
         namespace = {"__name__": "__main__", "__builtins__": self.builtins, "np": np, **stand_ins}
+        flags = _LAZY_ANNOTATIONS
+        if code.is_whole:
+            sys.modules["__main__"] = main = ModuleType("__main__")
+            vars(main).update(namespace, **{libraries.WHOLE_RUN: True})
+            namespace, flags = vars(main), 0
+            np.seterr(all="warn", under="ignore")
         answers: Namespace = {}
         for index, (cell, statement) in enumerate(code.statements):
-            if announce and statement.kind == "other":
+            is_scratch = statement.kind in ("other", "cell")
+            if announce and is_scratch:
                 announce(index)
             before = dict(namespace) if statement.kind == "import" else {}
             try:
-                exec(self.compile(statement.in_place, stand_in or cell), namespace)
+                compiled = self.compile(statement.in_place, stand_in or cell, flags)
+                flags |= compiled.co_flags & _LAZY_ANNOTATIONS  # a kernel keeps the notebook's own for later cells
+                exec(compiled, namespace)
             except BaseException as error:
-                if isinstance(error, KeyboardInterrupt) or (
-                    isinstance(error, MemoryError) and statement.kind == "other"
-                ):
+                if isinstance(error, KeyboardInterrupt) or (isinstance(error, MemoryError) and is_scratch):
                     raise  # what it has filled stays full, so start again without it
                 self.errors.append((statement, error))
             namespace.update(_taken_from_functions(before, namespace, code.statements[:index]))
@@ -110,6 +120,17 @@ def _taken_from_functions(before: Namespace, after: Namespace, above: Sequence[P
         if type(after[name]) is libraries.Placeholder
         and any(item.kind == "def" and re.search(rf"\b{name}\b", item.source) for _, item in above)
     }
+
+
+def _widened(code: CodeType) -> CodeType:
+    def wider(constant: Any) -> Any:
+        if isinstance(constant, tuple):  # the names in `from numpy import float32`
+            return tuple(map(wider, constant))
+        if isinstance(constant, CodeType):
+            return _widened(constant)
+        return "float64" if constant == "float32" else constant
+
+    return code.replace(co_names=wider(code.co_names), co_consts=wider(code.co_consts))
 
 
 def _with_watchdog(module: ast.Module) -> ast.Module:

@@ -51,6 +51,8 @@ class Outcome:
     changed_at: Place | None = None
     library: str = ""
     peak_bytes: float = 0
+    deprecation: str = ""
+    """What a library warned that its later versions will refuse."""
 
     @classmethod
     def from_json(cls, reply: dict[str, Any]) -> "Outcome":
@@ -61,4 +63,5 @@ class Outcome:
             as_place(reply.get("changed_at")),
             as_text(reply.get("library", "")),
             float(reply.get("peak_bytes", 0)),
+            as_text(reply.get("deprecation", "")),
         )

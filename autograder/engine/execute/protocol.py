@@ -2,8 +2,8 @@
 
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from autograder.engine.execute.outcome import Place
@@ -29,6 +29,8 @@ class Code:
     replaced: list[str]
     """The stand-ins that the student's code sees. The others only serve these."""
     exercises: list[str]
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """What lies beside the notebook."""
 
 
 class Limit(TextEnum):

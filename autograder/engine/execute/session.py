@@ -7,7 +7,9 @@ import signal
 import sys
 import time
 import tracemalloc
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from types import FrameType, TracebackType
 from typing import Any
 
@@ -17,6 +19,7 @@ from autograder.engine.execute import libraries
 from autograder.engine.execute.loader import Loader, cell_of, functions_in, place_of, stand_in_of
 from autograder.engine.execute.outcome import MAX_TEXT, Place
 from autograder.engine.execute.protocol import Code, Host
+from autograder.engine.execute.safeguard import keep_inside
 from autograder.engine.model.values import TooLarge, arguments, describe, encode, leaves
 
 _MAX_OPERANDS = 4
@@ -48,14 +51,28 @@ class Session:
             libraries.refuse_real_imports()
             if any("assert_" in statement.source for _, statement in code.slice.statements):
                 libraries.allow_comparisons()
-        self.loader = Loader(code.exercises, libraries.notebook_builtins(numpy_only))
+        self.loader = Loader(code.exercises, libraries.notebook_builtins(numpy_only), widens=numpy_only)
+        self._lay_out(code.files)
         self._deadline = math.inf
         self.loader.watchdog = self._watch if host.watchdog else None
         functions = functions_in(self.loader.load_each(code.stand_ins))
         self.stand_ins = {name: function for name, function in functions.items() if name in code.replaced}
         self.namespace = self.loader.load(code.slice, self.stand_ins, announce=host.announce if announces else None)
+        self._deprecations: list[str] = []
+        if explains:
+            warnings.filterwarnings("always", category=DeprecationWarning)
+            warnings.showwarning = lambda message, *_: self._deprecations.append(str(message))
         if announces:
             host.announce(None)
+
+    def _lay_out(self, files: Mapping[str, bytes]) -> None:
+        for name, content in files.items():
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_bytes(content)
+        if files or self.code.slice.is_whole:
+            sys.path.append(str(Path.cwd()))
+        if self.code.slice.is_whole:
+            keep_inside(Path.cwd())
 
     def _watch(self) -> bool:
         if time.process_time() > self._deadline:
@@ -109,6 +126,8 @@ class Session:
             ):
                 raise
             outcome["error"] = self.explain(error)
+        if self._deprecations:
+            outcome["deprecation"] = self._deprecations[0]
         if libraries.needed:
             outcome["library"] = libraries.needed[0]
         if changed := self._changed(call, args, kwargs):

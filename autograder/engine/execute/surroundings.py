@@ -11,6 +11,7 @@ from typing import NoReturn
 import numpy as np
 
 from autograder.engine.execute.protocol import Limit
+from autograder.engine.execute.safeguard import keep_inside
 from autograder.engine.model.rules import Limits
 
 
@@ -32,6 +33,8 @@ def surroundings(limits: Limits, stop: Callable[[Limit], NoReturn]) -> Iterator[
     """No input, counted output, no warnings, and the same random numbers every time."""
     kept = sys.stdin, sys.stdout, sys.stderr, sys.path[:], sys.meta_path[:]
     generators = random.getstate(), np.random.get_state()
+    main, writes_bytecode = sys.modules["__main__"], sys.dont_write_bytecode
+    sys.dont_write_bytecode = True  # a module that a cell writes twice within a second must be read twice
     sys.stdin = io.StringIO()
     sys.stdout = sys.stderr = _Output(limits.output_mb * 2**20, stop)
     random.seed(0)
@@ -41,6 +44,8 @@ def surroundings(limits: Limits, stop: Callable[[Limit], NoReturn]) -> Iterator[
             warnings.simplefilter("ignore")
             yield
     finally:
+        keep_inside(None)
+        sys.modules["__main__"], sys.dont_write_bytecode = main, writes_bytecode
         sys.stdin, sys.stdout, sys.stderr, sys.path[:], sys.meta_path[:] = kept
         random.setstate(generators[0])
         np.random.set_state(generators[1])

@@ -4,9 +4,7 @@ import ast
 import builtins
 import contextlib
 import math
-import sys
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,13 +22,8 @@ class RunTestCell:
     tools: list[str]
     """The instructor's own imports and helpers, which the student's code may have rebound."""
     builtins: list[str]
-    files: dict[str, bytes]
 
     def perform(self, host: Host) -> dict[str, Any]:
-        for name, content in self.files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(content)
-        sys.path.insert(0, str(Path.cwd()))
         modules = [np, np.linalg, math, builtins]
         if any(word in source for source in self.test + self.tools for word in ("testing", "assert_")):
             modules.append(np.testing)  # slow to import

@@ -21,7 +21,18 @@ from typing import Any, NoReturn
 from autograder.engine.execute import confine
 from autograder.engine.execute.child import serve
 
-_COMMON_IMPORTS = ("math", "typing", "numpy.typing", "numpy.linalg", "numpy.random", "copy", "functools", "time")
+_COMMON_IMPORTS = (
+    "math",
+    "typing",
+    "numpy.typing",
+    "numpy.linalg",
+    "numpy.random",
+    "copy",
+    "runpy",
+    "pkgutil",
+    "functools",
+    "time",
+)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from autograder.engine.model.exercise import CompiledExercise
 from autograder.engine.model.migrate import bundle_from_format_1
 from autograder.engine.model.released import ReleasedNotebook
-from autograder.engine.model.rules import Rules
+from autograder.engine.model.rules import Rules, Versions
 from autograder.engine.words import Words
 from autograder.errors import require_format
 
@@ -24,6 +24,13 @@ class Bundle:
     practice: dict[str, CompiledExercise]
     texts: dict[str, dict[str, str]]
     """The course's own words, by language and id."""
+    neighbours: dict[str, list[str]] = field(default_factory=dict)
+    """The exercises of the other assignments that an answer may call: those that do not build on this one."""
+    signatures: dict[str, str] = field(default_factory=dict)
+    """Of every exercise that an answer may call."""
+    versions: Versions | None = None
+    files: dict[str, bytes] = field(default_factory=dict)
+    """What is released beside the notebook. A checker has only the Python modules."""
 
     # A student's checker has none of the rest.
     hidden: dict[str, CompiledExercise] | None = None
@@ -31,12 +38,18 @@ class Bundle:
     references: dict[str, list[str]] = field(default_factory=dict)
     """For each exercise, the statements of its lesson's reference answers: the source of stand-ins."""
     notebook: ReleasedNotebook | None = None
-    files: dict[str, bytes] = field(default_factory=dict)
-    """What is released beside the notebook."""
 
     @property
     def earlier(self) -> list[str]:
         return [name for names in self.prerequisites.values() for name in names]
+
+    @property
+    def suppliers(self) -> dict[str, list[str]]:
+        return self.prerequisites | self.neighbours
+
+    @cached_property
+    def supplied(self) -> list[str]:
+        return [name for names in self.suppliers.values() for name in names]
 
     def before(self, name: str) -> list[str]:
         everything = self.earlier + self.exercises
@@ -58,6 +71,9 @@ class Bundle:
             "prerequisites": self.prerequisites,
             "practice": {name: exercise.to_json() for name, exercise in self.practice.items()},
             "texts": self.texts,
+            "neighbours": self.neighbours,
+            "signatures": self.signatures,
+            "versions": self.versions and asdict(self.versions),
             "hidden": self.hidden and {name: exercise.to_json() for name, exercise in self.hidden.items()},
             "references": self.references,
             "notebook": self.notebook and asdict(self.notebook),
@@ -71,6 +87,7 @@ class Bundle:
         bundle = cls(**{key: value for key, value in stored.items() if key != "format"})
         bundle.rules = Rules.from_json(stored["rules"])
         bundle.practice = _exercises(stored["practice"])
+        bundle.versions = Versions(**stored["versions"]) if bundle.versions else None
         bundle.hidden = _exercises(stored["hidden"]) if bundle.hidden else None
         bundle.notebook = ReleasedNotebook(**stored["notebook"]) if bundle.notebook else None
         bundle.files = {name: bytes.fromhex(content) for name, content in stored.get("files", {}).items()}

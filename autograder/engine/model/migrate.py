@@ -28,4 +28,5 @@ def bundle_from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
         for behaviour in exercise["behaviours"]:
             behaviour["fingerprints"] = behaviour.pop("sketches")
     kept = {key: stored[key] for key in ("assignment", "rules", "exercises")}
+    kept["signatures"] = {name: exercise["signature"] for name, exercise in stored["packs"].items()}
     return kept | {"prerequisites": stored["earlier"], "practice": stored["packs"], "texts": dict(texts)}

@@ -10,7 +10,8 @@ from autograder.errors import require_format
 
 FORMAT = 1
 T = TypeVar("T")
-_NEEDS_A_LOOK = ("note.several", "note.skipped-file", "note.written-lost", "note.newer-python")
+_NEEDS_A_LOOK: tuple[str, ...] = ("note.several", "note.skipped-file", "note.written-lost", "note.newer-python")
+_NEEDS_A_LOOK += ("note.older-numpy", "note.standard-refused")
 
 
 @dataclass
@@ -85,6 +86,8 @@ class Result:
     submission_hash: str = ""
     settings_hash: str = ""
     words_hash: str = ""
+    other_work_hash: str = ""
+    """Of the student's Python modules and other submissions, which an answer may rest on."""
     note_wording: list[dict[str, Any]] = field(default_factory=list)
     """The ids and facts that `notes` are made from."""
 

@@ -1,5 +1,6 @@
 """Put a notebook's cells in working order, and say what had to be mended."""
 
+import sys
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
@@ -28,7 +29,7 @@ def normalise(notebook: Notebook, exercises: Collection[str]) -> tuple[list[Cell
             notes.append(Message("note.split"))
         else:
             cells.append(replace(cell))
-    return cells, notes + _observations(cells, exercises)
+    return cells, notes + _observations(notebook, cells, exercises)
 
 
 def _is_only_answer(text: Cell, notebook: Notebook) -> bool:
@@ -42,10 +43,10 @@ def _is_only_answer(text: Cell, notebook: Notebook) -> bool:
 
 def program_of(cells: list[Cell]) -> Program:
     """Cell indices stay those of `cells`."""
-    return Program([cell.source if cell.kind == "code" else "" for cell in cells])
+    return Program([cell.source if cell.kind == "code" else "" for cell in cells], [cell.grade_id for cell in cells])
 
 
-def _observations(cells: list[Cell], exercises: Collection[str]) -> list[Message]:
+def _observations(notebook: Notebook, cells: list[Cell], exercises: Collection[str]) -> list[Message]:
     notes: list[Message] = []
     labels = [cell.grade_id for cell in cells if cell.grade_id]
     parsed = [(cell, parse_cell(cell.source)) for cell in cells if cell.kind == "code"]
@@ -72,7 +73,9 @@ def _observations(cells: list[Cell], exercises: Collection[str]) -> list[Message
         notes.append(Message("note.magics"))
     if any(code.broken for _, code in parsed):
         notes.append(Message("note.syntax"))
-    if any("f-string" in error.message for _, code in parsed for error in code.broken):
+    errors = [error for _, code in parsed for error in code.broken]
+    is_newer = notebook.python > sys.version_info[:2]
+    if any("f-string" in error.message or (is_newer and error.defines) for error in errors):
         notes.append(Message("note.newer-python"))
     return notes
 
@@ -82,3 +85,15 @@ def mentioned(notebook: Notebook, names: Collection[str]) -> set[str]:
     labels = {cell.grade_id for cell in notebook.cells}
     defined = {name for cell in notebook.cells if cell.kind == "code" for name in defined_in(cell.source)}
     return {name for name in names if name in labels or name in defined}
+
+
+def merge_notes(read: list[Message], assessed: list[Message]) -> list[Message]:
+    """What is said of a second definition must not stand where the first was graded after all."""
+    as_in_own_cell = {note.facts["name"] for note in assessed if note.key == "note.own-cell"}
+    merged = []
+    for note in read:
+        if note.key not in ("note.other-cell", "note.defined-twice"):
+            merged.append(note)
+        elif names := [name for name in note.facts["names"] if name not in as_in_own_cell]:
+            merged.append(Message(note.key, {"names": names}))
+    return merged + assessed

@@ -1,17 +1,21 @@
 """A notebook's code, and the slice of it that one exercise needs.
 
-Only that slice is run. So a scratch line that loops, plots or asks for input costs nothing,
+That slice is run first. So a scratch line that loops, plots or asks for input costs nothing,
 while a helper or a constant from any cell is there, as "Run all" would leave it.
 """
 
 import ast
 import difflib
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from autograder.engine.notebook.dependencies import Dependencies, is_lambda
+from autograder.engine.notebook.ipython import as_python
 from autograder.engine.notebook.source import BrokenStatement, parse_cell
 from autograder.engine.notebook.statement import Statement
+
+_MAX_STATES = 3
 
 Placed = tuple[int, Statement]
 """A statement and the index of its cell."""
@@ -22,13 +26,15 @@ class Slice:
     statements: tuple[Placed, ...]
     names: frozenset[str]
     """Every global name that the statements need."""
+    is_whole: bool = False
+    """Its statements are all the notebook's cells, to be run as a kernel would."""
 
 
 class Program:
-    def __init__(self, sources: Sequence[str], *, is_history: bool = False) -> None:
+    def __init__(self, sources: Sequence[str], labels: Sequence[str | None] = (), *, is_history: bool = False) -> None:
         """In a kernel's history the latest version counts, even a stub or a broken one. In a file it does not."""
         self._is_history = is_history
-        self.sources = list(sources)
+        self.sources, self._labels = list(sources), labels
         self.cells = [parse_cell(source) for source in self.sources]
         everything = [(index, item) for index, cell in enumerate(self.cells) for item in cell.statements]
         self.stubs = {name: index for index, item in everything if item.kind == "stub" for name in item.binds}
@@ -38,13 +44,57 @@ class Program:
         lasting = {name for index, item in everything if not self.cells[index].is_apart for name in item.binds}
         self.statements = [p for p in everything if not self.cells[p[0]].is_apart or p[1].binds - lasting]
         self.functions = {name: item for _, item in self.statements if item.kind == "def" for name in item.binds}
+        self.names = {name for _, item in self.statements if item.kind != "stub" for name in item.binds}
         self._dependencies = Dependencies([item for _, item in self.statements])
 
     def definition(self, name: str) -> Placed | None:
         """The statement that is the answer to `name`: its last `def`, or else whatever last binds it."""
         binding = [placed for placed in self.statements if name in placed[1].binds and placed[1].kind != "stub"]
         definitions = [placed for placed in binding if placed[1].kind == "def"]
-        return (definitions or binding or [None])[-1]  # type: ignore[list-item]
+        return (definitions or binding)[-1] if binding else None
+
+    def cell_of(self, name: str) -> int | None:
+        """The cell to show as the answer."""
+        definition = self.syntax_error_in([name]) or self.definition(name)
+        return definition[0] if definition else self.stubs.get(name)
+
+    def has_answer(self, name: str) -> bool:
+        return bool(self.definition(name) and not self.syntax_error_in([name]))
+
+    def may_define(self, name: str) -> bool:
+        """Whether a kernel might be left with such a function, also in a way that no statement shows."""
+        if self._is_history and not self.has_answer(name) and (name in self.stubs or self.syntax_error_in([name])):
+            return any(cell.has_magics for cell in self.cells[self.cell_of(name) :])  # its latest version counts
+        is_unclear = any(cell.has_magics or cell.broken for cell in self.cells)
+        return (
+            is_unclear
+            or name in self.names
+            or any(item.binds_anything or name in item.stores_into for _, item in self.statements)
+        )
+
+    def earlier_states(self, name: str) -> list["Program"]:
+        """The notebook as far as the exercise's check, and as far as its answer cell."""
+        if self._is_history:
+            return []
+        check = re.compile(rf"""^kit\.check\(["']{name}["']\)""", re.MULTILINE)
+        checks = [index - 1 for index, source in enumerate(self.sources) if check.search(source)]
+        ends = {index + 1 for index in checks[:_MAX_STATES] + self._answer_cells(name)}
+        return [Program(self.sources[:end]) for end in sorted(ends, reverse=True) if any(self.sources[end:])]
+
+    def with_answer_cell_last(self, name: str) -> list["Program"]:
+        """Where something further down replaces the answer: the notebook with that cell run once more."""
+        later = max((index for index, item in self.statements if name in item.binds), default=0)
+        return [Program([*self.sources, self.sources[index]]) for index in self._answer_cells(name) if index < later]
+
+    def _answer_cells(self, name: str) -> list[int]:
+        return [index for index, label in enumerate(self._labels) if label == name][:_MAX_STATES]
+
+    def whole(self) -> Slice:
+        cells = [(index, as_python(source)) for index, source in enumerate(self.sources) if source.strip()]
+        names = {name for _, python in cells for name in re.findall(r"\w+", python)}
+        return Slice(
+            tuple((index, Statement(1, python, "cell", frozenset())) for index, python in cells), frozenset(names), True
+        )
 
     def is_attempted(self, name: str) -> bool:
         return bool(self.definition(name) or self.syntax_error_in([name]))
@@ -65,8 +115,12 @@ class Program:
         if self._is_history:
             return all(index < broken_cell for index, item in self.statements if name in item.binds)
         return name not in self.functions and not any(
-            name in item.binds and is_lambda(item) for _, item in self.statements
+            name in item.binds and (is_lambda(item) or self._is_alias(item)) for _, item in self.statements
         )
+
+    def _is_alias(self, statement: Statement) -> bool:
+        """`softmax = my_softmax`"""
+        return statement.source.partition("=")[2].strip() in self.functions
 
     def slice(self, wanted: Iterable[str], replaced: Collection[str] = ()) -> Slice:
         """The statements behind `wanted`. The notebook's own versions of the `replaced` names are left out."""

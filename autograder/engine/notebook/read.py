@@ -18,6 +18,7 @@ MAX_JSON_CONTAINERS = 3_000_000
 
 NOTEBOOK_SUFFIX = re.compile(r"\.ipynb(\.txt|\.json|\.ipynb)*\s*$", re.IGNORECASE)
 _PADDING = " \t\r\n\0\x1a\ufeff"  # left around a file by interrupted copies and old Windows tools
+_STRING_OR_COMMENT = re.compile(r"""(?s:"{3}.*?(?:"{3}|\Z)|'{3}.*?(?:'{3}|\Z))|"[^"\n]*"?|'[^'\n]*'?|#.*""")
 _SETUP_CALL = re.compile(r"""^kit = start\(["']([^"'\n]{1,200})["']""", re.MULTILINE)
 
 
@@ -41,6 +42,8 @@ class Notebook:
     assignment: str | None = None
     """Which assignment the notebook's metadata says it is."""
     language: str | None = None
+    python: tuple[int, ...] = ()
+    """The version that it was last run with."""
     notes: list[Message] = field(default_factory=list)
 
 
@@ -65,29 +68,43 @@ def parse_notebook(data: bytes | str) -> Notebook:
         raise Unreadable("empty")
     if not text.lstrip().startswith("{"):
         raise Unreadable("not-a-notebook")
-    if text.count("[") + text.count("{") > MAX_JSON_CONTAINERS:  # each costs many times its size in memory
+    if _has_too_many_containers(text):  # each costs many times its size in memory
         raise Unreadable("too-many-parts")
     try:
-        plain = json.loads(text, strict=False)
+        stored = json.loads(text, strict=False)
     except RecursionError as error:
         raise Unreadable("too-deep") from error
     except ValueError as error:
         raise Unreadable("broken-json", line=getattr(error, "lineno", 1)) from error
-    notebook = Notebook(_cells(plain))
-    about = _field(plain, "metadata", "attnkit")
+    notebook = Notebook(_cells(stored))
+    about = _field(stored, "metadata", "attnkit")
     notebook.assignment, notebook.language = _text(_field(about, "assignment")), _text(_field(about, "language"))
     if notebook.assignment is None:  # Colab drops the notebook's own metadata
         named = {name for cell in notebook.cells for name in _SETUP_CALL.findall(cell.source)}
         notebook.assignment = named.pop() if len(named) == 1 else None
-    kernel = _text(_field(plain, "metadata", "kernelspec", "name"))
+    version = _text(_field(stored, "metadata", "language_info", "version")) or ""
+    notebook.python = tuple(map(int, re.findall(r"[0-9]{1,3}", version)[:2]))
+    kernel = _text(_field(stored, "metadata", "kernelspec", "name"))
     if kernel not in (None, "python3"):
         notebook.notes.append(Message("note.kernel", {"kernel": kernel}))
     return notebook
 
 
-def _cells(plain: dict[str, Any]) -> list[Cell]:
-    found = plain.get("cells")
-    sheets = plain.get("worksheets")
+def _has_too_many_containers(text: str) -> bool:
+    if text.count("[") + text.count("{") <= MAX_JSON_CONTAINERS:
+        return False
+    outside_strings = re.sub(r'"[^"]*"', "", text.replace("\\\\", "").replace('\\"', ""))
+    return outside_strings.count("[") + outside_strings.count("{") > MAX_JSON_CONTAINERS
+
+
+def _count_lines(code: str) -> int:
+    """A `;` between statements starts a new one."""
+    return code.count("\n") + _STRING_OR_COMMENT.sub("", code).count(";")
+
+
+def _cells(stored: dict[str, Any]) -> list[Cell]:
+    found = stored.get("cells")
+    sheets = stored.get("worksheets")
     if found is None and isinstance(sheets, list) and sheets:  # nbformat 3
         found = _field(sheets[0], "cells")
     if not isinstance(found, list):
@@ -96,21 +113,21 @@ def _cells(plain: dict[str, Any]) -> list[Cell]:
         raise Unreadable("too-many-cells", limit=MAX_CELLS)
     cells = [_cell(item) for item in found if isinstance(item, dict)]
     code = "\n".join(cell.source for cell in cells if cell.kind == "code")
-    if len(code) > MAX_SOURCE_CHARACTERS or code.count("\n") + code.count(";") > MAX_SOURCE_LINES:
+    if len(code) > MAX_SOURCE_CHARACTERS or _count_lines(code) > MAX_SOURCE_LINES:
         raise Unreadable("too-much-code", limit=MAX_SOURCE_CHARACTERS, lines=MAX_SOURCE_LINES)
     return cells
 
 
-def _cell(plain: dict[str, Any]) -> Cell:
-    source = plain.get("source", plain.get("input"))
+def _cell(stored: dict[str, Any]) -> Cell:
+    source = stored.get("source", stored.get("input"))
     if isinstance(source, list):
         source = "".join(line for line in source if isinstance(line, str))
-    kind = plain.get("cell_type")
+    kind = stored.get("cell_type")
     return Cell(
         "markdown" if kind == "heading" else kind if kind in ("markdown", "raw") else "code",
         clean_source(source if isinstance(source, str) else ""),
-        _text(grade_id(plain)),
-        _text(plain.get("id")) or _text(_field(plain, "metadata", "id")),  # Colab keeps the id in the metadata
+        _text(grade_id(stored)),
+        _text(stored.get("id")) or _text(_field(stored, "metadata", "id")),  # Colab keeps the id in the metadata
     )
 
 
@@ -119,10 +136,10 @@ def clean_source(source: str) -> str:
     return source.encode("utf-8", errors="replace").decode()  # JSON can carry lone surrogates
 
 
-def _field(plain: Any, *keys: str) -> Any:
+def _field(stored: Any, *keys: str) -> Any:
     for key in keys:
-        plain = plain.get(key) if isinstance(plain, dict) else None
-    return plain
+        stored = stored.get(key) if isinstance(stored, dict) else None
+    return stored
 
 
 def _text(value: Any) -> str | None:

@@ -12,8 +12,8 @@ from autograder.engine.notebook.statement import Statement, import_statements, s
 
 _MAX_MENDS = 30
 _MAX_REPARSED_CHARACTERS = 300_000
-_PYTHON_CELL_MAGIC = re.compile(r"\s*%%(time|capture|prun|(?P<apart>timeit|python3?))\b")
-_PROMPT = re.compile(r"^(>>>|\.\.\.)( |$)", re.MULTILINE)
+_PYTHON_CELL_MAGIC = re.compile(r"\s*%%(time|capture|prun|(?P<apart>timeit|python3?|(?:write)?file(?=.*\.py)))\b")
+_PROMPT = re.compile(r"^(>>>|\.\.\.|In \[\d*\]:| *\.{3,}:)( |$)", re.MULTILINE)
 _EMPTY_BLOCK = re.compile(r"expected an indented block .* on line (\d+)")
 _TIMED_LINE = re.compile(r"(\s*)%time\s+(\S.*)")
 _IPYTHON_LINE = re.compile(
@@ -38,7 +38,7 @@ class ParsedCell:
     broken: tuple[BrokenStatement, ...] = ()
     has_magics: bool = False
     is_apart: bool = False
-    """Run under `%%timeit` or `%%python`, which leave no names behind."""
+    """Run under `%%timeit`, `%%python` or `%%writefile`, which leave no names behind."""
 
 
 @lru_cache(maxsize=512)  # a class shares most of its cells
@@ -49,11 +49,13 @@ def parse_cell(source: str) -> ParsedCell:
     magic = _PYTHON_CELL_MAGIC.match(first)
     if first.lstrip().startswith("%%") and not magic:
         return ParsedCell(has_magics=True)
-    if first.startswith(">>> "):  # Jupyter strips the prompts of pasted code
+    if magic:
+        source = source.replace(first, "", 1)
+    if _PROMPT.match(source.lstrip("\n")):  # Jupyter strips the prompts of pasted code
         source = _PROMPT.sub("", source)
     lines = _without_common_indent(source).split("\n")
     broken: list[BrokenStatement] = []
-    has_magics = False
+    has_magics = bool(magic)
     mends = min(_MAX_MENDS, _MAX_REPARSED_CHARACTERS // (len(source) + 1))
     for attempt in range(mends + 2):
         try:

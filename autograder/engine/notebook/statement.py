@@ -17,7 +17,7 @@ class Statement:
     line: int
     source: str
     kind: str
-    """`def`, `stub`, `import`, `constant` or `other`."""
+    """`def`, `stub`, `import`, `constant` or `other`; or `cell` for a whole one."""
     binds: frozenset[str]
     reads: frozenset[str] = frozenset()
     """Global names, also those read only inside a function that it defines."""

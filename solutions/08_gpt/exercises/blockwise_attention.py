@@ -47,9 +47,13 @@ def cases(draw: Draw) -> Iterator[Group]:
         offset([0, 0, 0], [-1000, 0, 1000]),
         weight=2,
     )
+    # One query's scores for all of these keys take 320 kB. A softmax over them holds three such rows at once,
+    # and an honest answer at most two, if it copies `k` and `v`. The values repeat, which keeps the checker small.
+    keys, values = (np.tile(draw.normal(97, 1), (413, 1)) for _ in range(2))
     yield Group(
         "thousands-keys-within-memory",
         case(tq=160, tk=4096, block_size=64, d_k=2, d_v=1).within_memory(MEMORY),
+        Case(draw.normal(2, 1), keys, values, 500).within_memory(800_000),
         weight=7,
     )
 
@@ -57,6 +61,7 @@ def cases(draw: Draw) -> Iterator[Group]:
 NEW_MAX = "np.maximum(running_max, scores.max(axis=-1, keepdims=True))"
 SCORES = "attention_scores(q, k[..., block, :])"
 BLOCK_SOFTMAX = "(exps := np.exp(scores - scores.max(axis=-1, keepdims=True))) / exps.sum(axis=-1, keepdims=True)"
+QUERY_BY_QUERY = "return np.concatenate([attention(q[..., [i], :], k, v)[0] for i in range(q.shape[-2])], axis=-2)"
 LOOP = "range(0, k.shape[-2], block_size)"
 NEAR_TOTAL = [r"\+.*\.?sum\(", r"sum\("]
 NEAR_WEIGHTED = [r"\+.*@ *v", r"@ *v|einsum"]
@@ -74,6 +79,11 @@ exercise = Exercise(
                 r"append",
                 r"scores|attention",
             ],
+        ),
+        Mistake(
+            "whole-row",
+            {"    running_max = np.full(": f"    {QUERY_BY_QUERY}\n    running_max = np.full("},
+            near=r"\bfor\b",
         ),
         Mistake(
             "nothing-rescaled",

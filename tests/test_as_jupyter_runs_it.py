@@ -1,0 +1,224 @@
+"""What a real kernel runs rightly is right."""
+
+import json
+import pickle
+import random
+import textwrap
+
+import pytest
+from courses import FIRST, NO_KEEPDIMS, right_answers
+from fault_table import BODY, WRONG, add, edited, softmax
+from grades import graded, grading, lost
+from kernels import Kernel
+from nbformat.v4 import new_output
+from notebooks import cell
+
+from autograder.engine.assess import Assessment
+from autograder.engine.credit import score
+from autograder.engine.execute.executors import new_executor
+from autograder.engine.execute.outcome import Outcome
+from autograder.engine.judge import Trial
+from autograder.engine.model.values import arguments
+from autograder.engine.notebook import read
+from autograder.engine.notebook.program import Program
+
+RIGHT = right_answers()
+
+
+def renamed(source, name, new):
+    return source.replace(f"def {name}(", f"def {new}(")
+
+
+def calling(name, expression):
+    return f"def {name}(*args, **kwargs):\n    return {expression}"
+
+
+# Each turns an answer into cells: the first takes the answer cell's place, and the others follow it.
+HABITS = {
+    "init-var": lambda name, code: [
+        f"{renamed(code, name, f'_{name}')}\nfrom dataclasses import InitVar, dataclass\n"
+        f"@dataclass\nclass Call_{name}:\n    given: InitVar[tuple]\n    def __post_init__(self, given):\n"
+        f"        self.result = _{name}(*given[0], **given[1])\n{calling(name, f'Call_{name}((args, kwargs)).result')}"
+    ],
+    "attached-method": lambda name, code: [
+        f"class Box_{name}: pass\ndef attach(kind): return lambda f: setattr(kind, f.__name__, staticmethod(f))\n"
+        + calling(name, f"Box_{name}.method(*args, **kwargs)"),
+        f"@attach(Box_{name})\n{renamed(code, name, 'method')}",
+    ],
+    "writefile-run": lambda name, code: [
+        f"%%writefile m_{name}.py\nimport numpy as np\n{code}",
+        f"%run -i m_{name}.py",
+    ],
+    "prompts": lambda name, code: ["In [1]: " + code.replace("\n", "\n   ...: ")],
+    "timed-indented": lambda name, code: ["%%time\n" + textwrap.indent(code, "    ")],
+    "captured": lambda name, code: [f"%%capture\n%matplotlib inline\n!true\n{code}"],
+    "second-try": lambda name, code: [
+        f"def {name}(x:\n    return x",
+        renamed(code, name, f"my_{name}"),
+        f"{name} = my_{name}",
+    ],
+    "helper-as-pass": lambda name, code: [
+        f"def log_{name}(): raise ValueError\n" + code.replace("):\n", f"):\n    log_{name}()\n", 1),
+        f"def log_{name}():\n    pass",
+    ],
+    "raises-on-overflow": lambda name, code: [
+        f"np.seterr(over='raise')\n{renamed(code, name, f'_{name}')}\ndef {name}(*args, **kwargs):\n    try:\n"
+        f"        np.exp(np.array(1000.0))\n    except FloatingPointError:\n        return _{name}(*args, **kwargs)"
+    ],
+    "warnings-as-errors": lambda name, code: [
+        f"import warnings\n{renamed(code, name, f'_{name}')}\ndef {name}(*args, **kwargs):\n"
+        "    with warnings.catch_warnings():\n        warnings.simplefilter('error')\n        try:\n"
+        f"            np.log(np.zeros(1))\n            return None\n        except RuntimeWarning:\n            pass\n"
+        f"    return _{name}(*args, **kwargs)"
+    ],
+    "progress-bar": lambda name, code: [
+        f"from rich.progress import track\n{renamed(code, name, f'_{name}')}\n"
+        + calling(name, f"[_{name}(*args, **kwargs) for i in track(range(3), disable=True) if i == 2][0]")
+    ],
+    "reads-annotations": lambda name, code: [
+        f"{renamed(code, name, f'_{name}')}\nclass T_{name}:\n    one: int\n"
+        + calling(name, f"[None, _{name}][T_{name}.__annotations__['one']('1')](*args, **kwargs)")
+    ],
+    "set-on-main": lambda name, code: [
+        renamed(code, name, f"_{name}") + "\n" + calling(name, f"late_{name}(*args, **kwargs)"),
+        f"import __main__\nsetattr(__main__, 'late_{name}', _{name})",
+    ],
+    "timed-line": lambda name, code: [renamed(code, name, f"_{name}"), f"%time {name} = _{name}"],
+    "float32": lambda name, code: [code.replace("np.exp(", "np.float32(1) * np.exp(")],
+}
+SCRATCH = ["1 / 0", "print(", "!echo", "x = q = mask = None", "import math as m", "%timeit -n1 -r1 1", "help(len)"]
+SLIPS = [("keepdims=True", "keepdims=False"), ("np.sqrt", "np.abs"), ("w_k", "w_q")]
+
+
+def with_habit(course, habit, name="softmax", code=None):
+    first, *rest = HABITS[habit](name, code or RIGHT[name])
+    return edited(*(add(source, name) for source in reversed(rest)), **{name: first})(course)
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_habit_costs_nothing(pristine, habit):
+    assert lost(graded(pristine, with_habit(pristine, habit))) == {}
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_habit_neither_hides_a_mistake_nor_gets_the_blame(pristine, habit):
+    result = graded(pristine, with_habit(pristine, habit, code=NO_KEEPDIMS))
+    assert lost(result) == {"softmax": 1.03}
+    causes = [finding.id for finding in result.exercises["softmax"].findings if finding.kind == "cause"]
+    assert causes in ([], ["softmax.sum-without-keepdims"])
+
+
+MODULE = f"import numpy as np\n{RIGHT['softmax']}"
+
+
+def test_a_module_that_a_cell_writes_or_that_is_handed_in_can_be_imported(pristine):
+    written = edited(add("from m import softmax", "softmax"), softmax=f"%%writefile m.py\n{MODULE}")(pristine)
+    assert lost(graded(pristine, written)) == {}
+    imports = pristine.answered(softmax="from utils import softmax")
+    assert lost(graded(pristine, imports, files={"utils.py": MODULE.encode()})) == {}
+    assert lost(graded(pristine, imports, files={"utils.py": b"from scipy.special import softmax"})) == {"softmax": 0}
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        [add("class Attention:\n    def __call__(self, x): return x\nattention = Attention()")],
+        [add(WRONG, "softmax")],
+        [add(WRONG, "test_softmax"), add("def top(x, axis): return x.max(axis, keepdims=True)")],
+        [add("ONE = 2")],
+    ],
+    ids=["instance", "above-the-check", "helper-at-the-end", "global"],
+)
+def test_a_right_answer_in_its_own_cell_counts_with_a_note(pristine, changes):
+    uses_helper = len(changes) == 2
+    body = BODY.replace("x.max(axis=axis, keepdims=True)", "top(x, axis)") if uses_helper else BODY
+    result = graded(pristine, edited(*changes, softmax=softmax("x = x * ONE", above="ONE = 1", then=body))(pristine))
+    assert lost(result) == {}
+    assert ["as it stands in its own cell" in note for note in result.notes] == [True]
+
+
+def test_a_whole_run_leaves_the_graders_files_alone_even_unconfined(pristine, tmp_path):
+    (tmp_path / "kept").write_text("kept")
+    scratch = [
+        f"import os; os.remove('{tmp_path}/kept')",
+        f"open('{tmp_path}/new', 'w')",
+        f"os.system('touch {tmp_path}/x')",
+    ]
+    bundle = grading(pristine.root, FIRST)[0]
+    program = Program([*scratch, *HABITS["helper-as-pass"]("softmax", RIGHT["softmax"])])
+    with new_executor(bundle.rules.limits, confined=False) as executor:
+        assert Assessment(bundle, program, executor).passes("softmax")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["kept"]
+
+
+def test_limits_count_what_the_manual_says(pristine, monkeypatch):
+    monkeypatch.setattr(read, "MAX_JSON_CONTAINERS", 2000)
+    notebook = edited(add(f"table = '{';' * 30_000}'  # {';' * 30_000}"))(pristine)
+    cell(notebook, "softmax").outputs = [new_output("stream", text='[[0.1 \\" 0.2]] {\\\\\n' * 5000)]
+    assert lost(graded(pristine, notebook)) == {}
+    notebook.metadata.more = [[]] * 2000
+    assert graded(pristine, notebook).status == "unreadable"
+    with pytest.raises(read.Unreadable, match="too-much-code"):
+        read.parse_notebook(json.dumps({"cells": [{"source": "a=1;" * 20_001}]}))
+
+
+def untidy_notebook(course, chance):
+    notebook, old, new = course.answered(), *chance.choice(SLIPS)
+    for name, code in RIGHT.items():
+        head, body = code.split("\n", 1)
+        code = f"{head}\n{body.replace(old, new)}" if chance.random() < 0.25 else code
+        first, *rest = HABITS[chance.choice(list(HABITS))](name, code) if chance.random() < 0.7 else [code]
+        rest.insert(chance.randint(0, len(rest)), chance.choice(SCRATCH))
+        cell(notebook, name).source = first
+        for source in reversed(rest):
+            add(source, name)(notebook)
+    if chance.random() < 0.5:
+        add(f"def {chance.choice(list(RIGHT))}(*args): return 0")(notebook)
+    return notebook
+
+
+CALL_IN_THE_KERNEL = """
+def _call_all():
+    import pickle
+    results = []
+    for args, kwargs in pickle.load(open("calls", "rb")):
+        try:
+            results.append({name}(*args, **kwargs))
+        except Exception:
+            results.append(None)
+    pickle.dump(results, open("results", "wb"))
+_call_all()
+"""
+
+
+def scores_in_a_kernel(kernel, folder, notebook, bundle):
+    """The hidden cases, run where each check stands, as nbgrader's own test cells would be."""
+    kernel.run("%reset -f\nimport numpy as np\n_ = np.seterr(all='warn', under='ignore')")
+    scores = {}
+    for source in [item.source for item in notebook.cells if item.cell_type == "code"][1:]:
+        if not source.startswith("kit.check("):
+            if "kit." not in source:
+                kernel.run(source)
+            continue
+        exercise, tolerance = bundle.hidden[source.split('"')[1]], bundle.rules.tolerance
+        (folder / "calls").write_bytes(
+            pickle.dumps([arguments(call) for case in exercise.cases for call in case.calls])
+        )
+        kernel.run(CALL_IN_THE_KERNEL.format(name=exercise.name))
+        results = iter(pickle.loads((folder / "results").read_bytes()))
+        trial = Trial.of(exercise, [[Outcome(next(results)) for _ in case.calls] for case in exercise.cases], tolerance)
+        scores[exercise.name] = score(trial, bundle.rules.points[exercise.name], tolerance)
+    return scores
+
+
+def test_the_kit_never_scores_below_a_real_kernel(pristine, tmp_path):
+    bundle, kernel, full = grading(pristine.root, FIRST)[0], Kernel(tmp_path), []
+    try:
+        for seed in range(20):
+            notebook = untidy_notebook(pristine, random.Random(seed))
+            theirs, ours = scores_in_a_kernel(kernel, tmp_path, notebook, bundle), graded(pristine, notebook).exercises
+            assert {name: ours[name].score for name in theirs if ours[name].score < theirs[name]} == {}, (seed, theirs)
+            full += [theirs[name] == ours[name].max_score for name in theirs]
+    finally:
+        kernel.close()
+    assert 0.6 < sum(full) / len(full) < 1, "the notebooks must hold both right and wrong answers"

@@ -1,0 +1,152 @@
+"""What the check says in a live kernel is true of the file that is handed in."""
+
+import shutil
+import time
+
+import nbformat
+import pytest
+from courses import FIRST, NO_KEEPDIMS, right_answers
+from fault_table import WRONG
+from grades import graded, lost
+from kernels import working_on
+from test_own_earlier_work import CALLS_ONE_HOT, DECODER, ENCODER, EXTENDED, SECOND, TRAINING, USES_HELPER, with_helper
+
+RIGHT = right_answers()
+HAND_IN = "and hand it in"
+
+
+@pytest.fixture
+def home(pristine, tmp_path):
+    return shutil.copytree(pristine.root / "assignments", tmp_path / "home")
+
+
+def save(home, notebook, suffix=""):
+    name = notebook.metadata.attnkit.assignment
+    nbformat.write(notebook, home / name / f"{name}{suffix}.ipynb")
+
+
+def test_out_of_order_edits_are_named_and_agree_with_the_saved_files_grade(pristine, home):
+    with working_on(home, FIRST) as student:
+
+        def says(difference, costs):
+            """The kernel passes everything throughout."""
+            told = student.progress()
+            assert "6 of 6 exercises pass the practice cases" in told and difference in told
+            assert set(lost(graded(pristine, nbformat.read(student.path, 4)))) == set(costs)
+            assert (HAND_IN in told) == (not costs)
+            assert all(f"`{name}`" in told.partition("kernel alone:")[2] for name in costs)
+
+        student.answer(**RIGHT)
+        says("Unsaved: the file lacks your latest `softmax`", RIGHT)
+        student.save()
+        says(f"In the saved file, {FIRST}.ipynb, 6 of 6 pass.", [])
+
+        imports = student.add("import math", after="setup")
+        student.answer(attention_scores=RIGHT["attention_scores"].replace("np.sqrt", "math.sqrt"))
+        student.notebook.cells.remove(imports)
+        student.save()
+        says("`math` exists only in the kernel", ["attention_scores"])
+        student.answer(attention_scores=RIGHT["attention_scores"])
+
+        student.edit("softmax", NO_KEEPDIMS)
+        student.save()
+        says("a version of `softmax` that was never run", ["softmax"])
+
+        student.answer(softmax="ONE = 1\n" + RIGHT["softmax"].replace("):\n", "):\n    x = x * ONE\n", 1))
+        later = student.add("ONE = 2")
+        student.run("softmax")
+        student.save()
+        says("The global `ONE` is changed further down", [])
+
+        later.source = WRONG
+        student.save()
+        says("a second definition of `softmax`", [])
+
+        student.notebook.cells.remove(later)
+        student.edit("causal_mask", "def causal_mask(n:\n    pass")
+        student.save()
+        says("a syntax error in `causal_mask`", ["causal_mask"])
+
+
+def test_restarts_helpers_reused_names_and_interrupts(home):
+    with working_on(home, FIRST) as student:
+        student.run("softmax")
+        assert "not attempted yet" in student.check("softmax")
+        student.answer(**RIGHT)
+        student.edit("softmax", "def softmax(x, axis=-1):\n    return helper(x, axis)")
+        student.add(RIGHT["softmax"].replace("def softmax", "def helper"))
+        student.save()
+        student.restart()
+        assert "run your answer cells again" in student.check("softmax")
+        student.run("attention")
+        assert "This kernel has not run your `softmax`" in student.check("attention")
+        student.run("softmax")
+        assert "`helper` is defined in a cell that this kernel has not run" in student.check("softmax")
+
+        student.answer(**RIGHT)
+        ready = 'print(kit.ready("self_attention"))'
+        assert student.kernel.run(ready).strip() == "True"
+        student.kernel.run("causal_mask = causal_mask(3)")
+        assert "✓ causal_mask" in student.check("causal_mask")
+        told = student.kernel.run(ready)
+        assert "no longer holds your function `causal_mask`" in told and "False" in told
+
+        student.answer(softmax="def softmax(x, axis=-1):\n    while True: pass")
+        client = student.kernel.client
+        client.execute('kit.check("softmax")')
+        while client.get_iopub_msg(timeout=60)["msg_type"] != "execute_input":
+            pass
+        time.sleep(1.5)
+        student.kernel.manager.interrupt_kernel()
+        assert client.get_iopub_msg(timeout=60)["content"]["text"].startswith("The check was interrupted.")
+        assert client.get_shell_msg(timeout=60)["content"]["status"] == "ok"
+        student.answer(softmax=RIGHT["softmax"])
+        assert "✓ softmax" in student.check("softmax")
+
+
+def test_the_root_of_a_fault_is_named_and_a_mended_file_counts_at_once(pristine, home):
+    for name in (SECOND, "03_position"):
+        save(home, pristine.answered(name))
+    save(home, pristine.answered(softmax=NO_KEEPDIMS))
+    save(home, pristine.answered(), "-Copy1")
+    path = f"../{FIRST}/{FIRST}.ipynb"
+    with working_on(home, ENCODER) as student:
+        assert f"{path} was used, and not `../{FIRST}/{FIRST}-Copy1.ipynb`" in student.greeting
+        student.answer(**right_answers(ENCODER))
+        told = student.check("encoder_layer")
+        assert "builds on `softmax`, which" in told and f"Your `softmax` is in {path}" in told
+        assert "multi_head_attention" not in told
+
+        (home / FIRST / f"{FIRST}-Copy1.ipynb").unlink()
+        save(home, pristine.answered(softmax="def softmax(x:\n    pass"))
+        told = student.check("encoder_layer")
+        assert f"In {path}, line 1 of the cell with `softmax` has a syntax error" in told and "not found" not in told
+
+        student.add(RIGHT["softmax"], after="setup")
+        student.run("setup")
+        assert "✓ encoder_layer" in student.check("encoder_layer")
+        assert student.kernel.run('kit.ready("encoder_layer")') == "True"
+
+        save(home, pristine.answered(softmax=NO_KEEPDIMS))
+        student.restart()
+        student.answer(**right_answers(ENCODER))
+        save(home, pristine.answered())
+        assert "✓ encoder_layer" in student.check("encoder_layer")
+        assert student.kernel.run('kit.ready("encoder_layer")') == "True"
+
+
+def test_helpers_and_other_assignments_exercises_are_loaded_and_the_check_says_what_to_paste(pristine, home):
+    for name in (SECOND, "03_position", DECODER, "06_recurrent"):
+        save(home, pristine.answered(name))
+    save(home, pristine.answered(causal_mask=EXTENDED))
+    save(home, with_helper(pristine))
+    with working_on(home, DECODER) as student:
+        student.answer(decoder_layer=USES_HELPER)
+        told = student.check("decoder_layer")
+        assert "✓ decoder_layer" in told and "paste `add_norm` into" in told and "paste `causal_mask` into" in told
+        assert student.kernel.run("callable(add_norm)") == "True"
+    with working_on(home, TRAINING) as student:
+        student.answer(cross_entropy_backward=CALLS_ONE_HOT)
+        assert student.check("cross_entropy_backward") == "✓ cross_entropy_backward: passed"
+        save(home, pristine.answered("06_recurrent", one_hot="def one_hot(ids, size):\n    return np.ones(size)"))
+        assert "Your `one_hot` is in ../06_recurrent/06_recurrent.ipynb" in student.check("cross_entropy_backward")
