@@ -17,6 +17,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_log(tmp_path_factory):
+    os.environ["ATTNKIT_LOG"] = str(tmp_path_factory.mktemp("log") / "attnkit.log")
+
+
 @pytest.fixture(scope="session")
 def shared_folder(tmp_path_factory):
     """One folder for the whole run, also when several workers share it."""

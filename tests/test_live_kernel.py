@@ -1,5 +1,6 @@
 """What the check says in a live kernel is true of the file that is handed in."""
 
+import re
 import shutil
 import time
 
@@ -8,6 +9,7 @@ import pytest
 from courses import FIRST, NO_KEEPDIMS, right_answers
 from fault_table import WRONG
 from grades import graded, lost
+from habits import HABITS
 from kernels import working_on
 from test_own_earlier_work import CALLS_ONE_HOT, DECODER, ENCODER, EXTENDED, SECOND, TRAINING, USES_HELPER, with_helper
 
@@ -34,7 +36,8 @@ def test_out_of_order_edits_are_named_and_agree_with_the_saved_files_grade(prist
             assert "6 of 6 exercises pass the practice cases" in told and difference in told
             assert set(lost(graded(pristine, nbformat.read(student.path, 4)))) == set(costs)
             assert (HAND_IN in told) == (not costs)
-            assert all(f"`{name}`" in told.partition("kernel alone:")[2] for name in costs)
+            named = told.partition("kernel alone:")[2].partition("\n")[0]
+            assert set(re.findall(r"`(\w+)`", named)) == set(costs)
 
         student.answer(**RIGHT)
         says("Unsaved: the file lacks your latest `softmax`", RIGHT)
@@ -66,6 +69,13 @@ def test_out_of_order_edits_are_named_and_agree_with_the_saved_files_grade(prist
         student.edit("causal_mask", "def causal_mask(n:\n    pass")
         student.save()
         says("a syntax error in `causal_mask`", ["causal_mask"])
+
+        student.answer(**RIGHT)
+        first, attaching = HABITS["attached-method"]("softmax", RIGHT["softmax"])
+        student.answer(softmax=first)
+        student.notebook.cells.remove(student.add(attaching))
+        student.save()
+        says("△ softmax: passed in the kernel only", ["softmax"])
 
 
 def test_restarts_helpers_reused_names_and_interrupts(home):

@@ -58,12 +58,11 @@ class Practice:
         self._bundle, self._earlier, self._folder = bundle, earlier, folder
         # It is the student's own code, and a hosted notebook's kernel may refuse what confinement asks of it.
         self.executor = new_executor(bundle.rules.limits, confined=False)
-        self._verdicts: dict[tuple[str, ...], bool] = {}
+        self._right: set[tuple[str, ...]] = set()
+        """Code that passes by its own statements, and so in any notebook."""
+        self._recent: dict[tuple[bool, tuple[str, ...]], bool] = {}
+        """The other verdicts. Any cell may change them, so each check starts afresh."""
         self._hanging: set[str] = set()
-
-    def _forget_failures(self) -> None:
-        """A cell that no answer names may still have mended one."""
-        self._verdicts = {key: True for key, passes in self._verdicts.items() if passes}
 
     def _assessment(self, program: Program) -> Assessment:
         notebooks = self._earlier.supply.notebooks
@@ -78,9 +77,12 @@ class Practice:
         code = assessment.attempts.code(name)
         parts = (code.slice, *dict(code.stand_ins).values())
         key = (name, str(program.has_answer(name)), *(item.source for part in parts for _, item in part.statements))
-        if key not in self._verdicts:
-            self._verdicts[key] = assessment.passes(name)
-        return self._verdicts[key]
+        if key not in self._right and (program.is_history, key) not in self._recent:
+            best = assessment.best(name)
+            self._recent[program.is_history, key] = bool(best and best.passed)
+            if best and best.passed and best.runner.code == code:
+                self._right.add(key)
+        return key in self._right or self._recent[program.is_history, key]
 
     def _learn_cases(self, name: str) -> bool:
         """Those of an assignment that this one does not build on are in its own checker."""
@@ -93,7 +95,7 @@ class Practice:
         return name in self._bundle.practice
 
     def progress(self, kernel: Program, saved: Saved | None) -> Progress:
-        self._forget_failures()
+        self._recent.clear()
         statuses = {name: self._status(name, kernel) for name in self._bundle.rules.points}
         passed = [name for name, status in statuses.items() if status == Status.PASSED]
         notes = [note for name in passed for note in self._check(name, kernel, saved).advice]
@@ -101,11 +103,13 @@ class Practice:
             return Progress(statuses, [], [Message("saved.not-found")] if passed else [], notes)
         kept = [name for name in statuses if self.passes(name, saved.program)]
         lost = [name for name in passed if name not in kept]
-        facts = {"file": saved.path.name, "passed": len(kept), "count": len(statuses), "names": lost}
-        about = [
-            Message("saved.lost" if lost else "saved.passes", facts),
-            *differences(kernel, saved.program, statuses),
-        ]
+        waiting = [name for name in lost if not all(self._verdicts_behind(name, saved.program).values())]
+        roots = [name for name in lost if name not in waiting]
+        facts = {"file": saved.path.name, "passed": len(kept), "count": len(statuses), "names": roots or lost}
+        about = [Message("saved.lost" if lost else "saved.passes", facts)]
+        if roots and waiting:
+            about.append(Message("saved.waiting", {"names": waiting}))
+        about += differences(kernel, saved.program, statuses)
         if saved.rivals:
             about.append(Message("saved.rivals", facts | {"files": [path.name for path in saved.rivals]}))
         return Progress(statuses, lost, about, notes)
@@ -116,7 +120,7 @@ class Practice:
         return Status.FAILED if program.is_attempted(name) else Status.NOT_ATTEMPTED
 
     def check(self, name: str, kernel: Program, saved: Saved | None) -> Check:
-        self._forget_failures()
+        self._recent.clear()
         return self._check(name, kernel, saved)
 
     def _check(self, name: str, kernel: Program, saved: Saved | None) -> Check:

@@ -92,7 +92,10 @@ def progress_sentence(statuses: Mapping[str, str], words: Words, last_step: str 
 
 def progress(state: Progress, words: Words) -> tuple[str, str]:
     statuses = state.statuses
-    lines = [_headline(name, status, words) for name, status in statuses.items()]
+    lines = [
+        words.say("saved.kernel-only", name=name) if name in state.lost else _headline(name, status, words)
+        for name, status in statuses.items()
+    ]
     is_ready = not state.lost and not state.advice
     sentence = progress_sentence(statuses, words, "check.done" if is_ready else "check.not-done")
     notes = list(dict.fromkeys(message.text(words) for message in [*state.about_the_file, *state.advice]))

@@ -33,7 +33,7 @@ class Slice:
 class Program:
     def __init__(self, sources: Sequence[str], labels: Sequence[str | None] = (), *, is_history: bool = False) -> None:
         """In a kernel's history the latest version counts, even a stub or a broken one. In a file it does not."""
-        self._is_history = is_history
+        self.is_history = is_history
         self.sources, self._labels = list(sources), labels
         self.cells = [parse_cell(source) for source in self.sources]
         everything = [(index, item) for index, cell in enumerate(self.cells) for item in cell.statements]
@@ -63,7 +63,7 @@ class Program:
 
     def may_define(self, name: str) -> bool:
         """Whether a kernel might be left with such a function, also in a way that no statement shows."""
-        if self._is_history and not self.has_answer(name) and (name in self.stubs or self.syntax_error_in([name])):
+        if self.is_history and not self.has_answer(name) and (name in self.stubs or self.syntax_error_in([name])):
             return any(cell.has_magics for cell in self.cells[self.cell_of(name) :])  # its latest version counts
         is_unclear = any(cell.has_magics or cell.broken for cell in self.cells)
         return (
@@ -74,7 +74,7 @@ class Program:
 
     def earlier_states(self, name: str) -> list["Program"]:
         """The notebook as far as the exercise's check, and as far as its answer cell."""
-        if self._is_history:
+        if self.is_history:
             return []
         check = re.compile(rf"""^kit\.check\(["']{name}["']\)""", re.MULTILINE)
         checks = [index - 1 for index, source in enumerate(self.sources) if check.search(source)]
@@ -112,7 +112,7 @@ class Program:
         return None
 
     def _is_lost(self, name: str, broken_cell: int) -> bool:
-        if self._is_history:
+        if self.is_history:
             return all(index < broken_cell for index, item in self.statements if name in item.binds)
         return name not in self.functions and not any(
             name in item.binds and (is_lambda(item) or self._is_alias(item)) for _, item in self.statements
