@@ -9,7 +9,7 @@ from courses import FIRST, NO_KEEPDIMS, right_answers
 from fault_table import BODY, WRONG, add, edited, softmax
 from grades import graded, grading, lost
 from habits import HABITS
-from kernels import Kernel
+from live_kernels import Kernel
 from nbformat.v4 import new_output
 from notebooks import cell
 

@@ -10,7 +10,7 @@ from courses import FIRST, NO_KEEPDIMS, right_answers
 from fault_table import WRONG
 from grades import graded, lost
 from habits import HABITS
-from kernels import working_on
+from live_kernels import working_on
 from test_own_earlier_work import CALLS_ONE_HOT, DECODER, ENCODER, EXTENDED, SECOND, TRAINING, USES_HELPER, with_helper
 
 RIGHT = right_answers()
