@@ -9,7 +9,7 @@ from nbgrader.api import Gradebook
 from nbgrader.apps.api import NbGraderAPI
 
 from autograder.course.folder import Course
-from autograder.gradebook.database import course_directory
+from autograder.gradebook.configuration import course_directory
 
 ENTRY_POINTS = ("attnkit", "nbgrader")
 
@@ -76,3 +76,15 @@ def nbgrader_export(course):
     course.nbgrader("export")
     with (course.root / "grades.csv").open(encoding="utf-8", newline="") as file:
         return {(row["assignment"], row["student_id"]): row for row in csv.DictReader(file)}
+
+
+def share_an_exchange(course):
+    """Gives a student's own folder and configuration, as on a shared server."""
+    root = course.root.parent
+    home, exchange = root / "student", root / "exchange"
+    home.mkdir()
+    exchange.mkdir()
+    common = f"c.Exchange.root = {str(exchange)!r}\nc.Exchange.cache = {str(root / 'cache')!r}"
+    configure(course, common)
+    (home / "nbgrader_config.py").write_text(f"c = get_config()\n{common}\nc.CourseDirectory.course_id='attention-kit'")
+    return home

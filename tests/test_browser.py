@@ -1,26 +1,18 @@
 """The reports and the real formgrader, in Chromium."""
 
-import contextlib
 import json
-import os
 import re
-import secrets
-import socket
-import subprocess
-import sys
-import time
-from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
 import notebooks
 import pytest
+from browsing import DESKTOP, PHONE, jupyter_server, new_tab, visit
 from courses import FIRST, NO_KEEPDIMS
 from gradebooks import configure, exported, full_marks, grade, gradebook
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output, new_raw_cell
 from playwright.sync_api import expect
 
-PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 900}
 TAG = "<img id=planted src=x onerror=window.planted=1>"  # also fits in a file name
 MARKUP = (
     f'"></pre></textarea></script>{TAG}<script>window.planted=1</script> [a](javascript:planted=1) $\\href{{x}}{{y}}$'
@@ -75,42 +67,9 @@ def classes(pristine, tmp_path_factory):
     return {language: make_class(pristine, tmp_path_factory.mktemp(language), language) for language in ("en", "ja")}
 
 
-@dataclass
-class Tab:
-    page: object
-    home: str = "file://"
-    outside: list = field(default_factory=list)
-    errors: list = field(default_factory=list)
-
-    def route(self, route):
-        if route.request.url.startswith(self.home):
-            return route.continue_()
-        self.outside.append(route.request.url)
-        return route.abort()
-
-    def open(self, path, size=DESKTOP):
-        self.page.set_viewport_size(size)
-        self.page.goto(path.as_uri())
-        return self.page
-
-    def assert_inert(self):
-        assert not self.page.evaluate("window.planted")
-        assert not self.page.locator("#planted, a[href^='javascript:planted']").count()
-
-    def assert_sound(self):
-        self.assert_inert()
-        assert (self.outside, self.errors) == ([], [])
-        assert self.page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
-
-
 @pytest.fixture
 def tab(browser):
-    with browser.new_context() as context:
-        tab = Tab(context.new_page())
-        context.set_default_timeout(60_000)
-        context.route("**/*", lambda route: tab.route(route))
-        tab.page.on("console", lambda message: message.type == "error" and tab.errors.append(message.text))
-        tab.page.on("pageerror", lambda error: tab.errors.append(str(error)))
+    with new_tab(browser) as tab:
         yield tab
 
 
@@ -165,52 +124,20 @@ def test_the_class_report_ranks_mistakes_and_links_to_reports(classes, tab):
 def test_the_anonymous_report_shows_no_id_or_name(classes, language):
     root = classes[language].root
     named, anonymous = ((root / "reports" / f"{FIRST}{kind}.html").read_text().lower() for kind in ("", ".anonymous"))
-    for word in ("rita", "-ken", "-kim", "carl", "olga", "-mal", "20271234", "hanako", "tanaka", "田中"):
+    for word in ("-ken", "-kim", "carl", "olga", "-mal", "20271234", "hanako", "tanaka", "田中"):
         assert word in named and word not in anonymous
-    assert "feedback/" not in anonymous and "keepdims" in anonymous and "_values" in anonymous
+    assert (
+        "rita" not in anonymous and "feedback/" not in anonymous and "keepdims" in anonymous and "_values" in anonymous
+    )
 
 
 @pytest.fixture(scope="module")
 def formgrader(classes, tmp_path_factory):
-    """The course, and the address and token of a Jupyter server in it."""
-    folder, token = tmp_path_factory.mktemp("formgrader"), secrets.token_hex(16)
+    folder = tmp_path_factory.mktemp("formgrader")
     course = classes["en"].copy_to(folder / "course")
     configure(course, f"c.Exchange.root = {str(folder / 'exchange')!r}")
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    options = [f"--port={port}", "--ip=127.0.0.1", "--ServerApp.port_retries=0", "--allow-root", "--no-browser"]
-    environment = {f"JUPYTER_{kind}_DIR": str(folder / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
-    with (folder / "log").open("w") as log:
-        server = subprocess.Popen(
-            [sys.executable, "-m", "jupyter_server", *options, "--ServerApp.jpserver_extensions=jupyter_lsp=False"],
-            cwd=course.root,
-            env=os.environ | environment | {"JUPYTER_TOKEN": token},
-            stdout=log,
-            stderr=log,
-        )
-    try:
-        deadline = time.monotonic() + 300
-        while "is running at" not in (text := (folder / "log").read_text()):
-            assert server.poll() is None and time.monotonic() < deadline, text
-            time.sleep(0.1)
-        yield course, f"http://127.0.0.1:{port}/", token
-    finally:
-        server.terminate()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            server.wait(20)
-        server.kill()
-
-
-def visit(tab, formgrader, path):
-    _, home, token = formgrader
-    if tab.home != home:
-        tab.home = home
-        tab.page.goto(f"{home}login?next=/api/status")
-        tab.page.fill("#password_input", token)
-        tab.page.click("#login_submit")
-        tab.page.wait_for_url("**/api/status")
-    return tab.page.goto(f"{home}formgrader/{path}", wait_until="networkidle").ok
+    with jupyter_server(course) as server:
+        yield server
 
 
 def submission_pages(course):

@@ -9,7 +9,16 @@ import nbformat
 import notebooks
 import pytest
 from courses import FIRST, NO_KEEPDIMS, right_answers
-from gradebooks import configure, full_marks, gradebook, nbgrader_api, nbgrader_export, points, totals
+from gradebooks import (
+    configure,
+    full_marks,
+    gradebook,
+    nbgrader_api,
+    nbgrader_export,
+    points,
+    share_an_exchange,
+    totals,
+)
 from nbformat.v4 import new_code_cell, new_notebook
 
 from autograder.build.cache import load_compiled
@@ -141,6 +150,7 @@ def test_validate_passes_right_answers_and_fails_wrong_ones(graded, tmp_path):
     right, _, wrong = graded.nbgrader("validate", "a.ipynb", "b.ipynb", cwd=folder).partition("VALIDATION FAILED")
     assert right.count("Success! Your notebook passes all the tests.") == 1
     assert "keepdims" in wrong and "Success!" not in wrong
+    assert "Traceback" not in wrong and "kit.py" not in wrong and "...\n" not in wrong
 
 
 def test_nbgraders_hooks_and_choice_of_students_hold(course, capsys):
@@ -159,14 +169,9 @@ def test_nbgraders_hooks_and_choice_of_students_hold(course, capsys):
 
 @pytest.fixture(scope="module")
 def exchanged(pristine, tmp_path_factory):
-    """The way there and back. The student has their own folder and configuration, as on a shared server."""
-    root = tmp_path_factory.mktemp("exchange")
-    course, home, exchange = pristine.copy_to(root / "course"), root / "student", root / "exchange"
-    home.mkdir()
-    exchange.mkdir()
-    common = f"c.Exchange.root = {str(exchange)!r}\nc.Exchange.cache = {str(root / 'cache')!r}"
-    configure(course, common)
-    (home / "nbgrader_config.py").write_text(f"c = get_config()\n{common}\nc.CourseDirectory.course_id='attention-kit'")
+    """The way there and back."""
+    course = pristine.copy_to(tmp_path_factory.mktemp("exchange") / "course")
+    home = share_an_exchange(course)
     course.nbgrader("release_assignment", FIRST)
     course.nbgrader("fetch_assignment", FIRST, cwd=home)
     notebook = notebooks.read(home / FIRST / f"{FIRST}.ipynb")

@@ -72,7 +72,7 @@ def test_runs_on_two_assignments_may_enter_the_same_students(on_postgres):
 
         def record(database, student):
             try:
-                database.record({student: Result(student, database.template.assignment, "unreadable")})
+                database.record({student: Result(student, database.released.assignment, "unreadable")})
             finally:
                 database.close()
 

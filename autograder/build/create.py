@@ -9,6 +9,19 @@ from autograder.course.folder import BUILT_IN, Course
 from autograder.errors import KitError
 
 _CREATED = ("solutions", "assignments", "grading.toml", "nbgrader_config.py", "gradebook.db")
+_GITIGNORE = """# The seed of the hidden tests, and students' work and grades. Back them up somewhere private.
+/.attnkit/
+/gradebook.db*
+/submitted/
+/autograded/
+/feedback/
+/reports/
+/*.csv
+/*.zip
+
+__pycache__/
+.ipynb_checkpoints/
+"""
 
 
 def create_course(folder: Path, language: str) -> Course:
@@ -17,7 +30,7 @@ def create_course(folder: Path, language: str) -> Course:
     if taken := [name for name in _CREATED if (folder / name).exists()]:
         raise KitError(
             f"{folder} already holds {', '.join(taken)}, and nothing is overwritten. "
-            "Name a new folder, or run `attnkit release` in this one to rebuild its assignments."
+            "Name a new folder. In this one, `attnkit add` adds assignments and `attnkit release` rebuilds them."
         )
     for source in (BUILT_IN / "solutions").rglob("*"):
         relative = source.relative_to(BUILT_IN)
@@ -28,4 +41,6 @@ def create_course(folder: Path, language: str) -> Course:
     settings = tomlkit.parse((BUILT_IN / "grading.toml").read_text(encoding="utf-8"))
     settings["language"] = language
     (folder / "grading.toml").write_text(tomlkit.dumps(settings), encoding="utf-8")
+    with (folder / ".gitignore").open("a", encoding="utf-8") as file:  # `git init` may have come first
+        file.write(f"\n{_GITIGNORE}" if file.tell() else _GITIGNORE)
     return Course(folder)

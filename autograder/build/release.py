@@ -31,8 +31,8 @@ def released_files(course: Course, name: str) -> dict[Path, bytes]:
     for path, content in data.items():
         if b"BEGIN SOLUTION" in content or b"BEGIN HIDDEN TESTS" in content:
             raise KitError(
-                f"solutions/{name}/{path} holds answers or hidden tests, and every file beside the notebook "
-                "goes to the students. Move it out of that folder, then release again."
+                f"{course.solutions.name}/{name}/{path} holds answers or hidden tests, and every file beside the "
+                "notebook goes to the students. Move it out of that folder, then release again."
             )
     files = {folder / path: content for path, content in data.items()}
     if course.is_repository:

@@ -91,6 +91,26 @@ def init(folder: Path, lang: str) -> None:
 
 
 @main.command()
+@click.argument("assignments", metavar="ASSIGNMENT...", nargs=-1, required=True)
+@click.option(
+    "--lang", type=_LANGUAGE, help="Language of lessons and feedback, in a course that has none yet.  [default: en]"
+)
+def add(assignments: tuple[str, ...], lang: str | None) -> None:
+    """Add the kit's assignments to an nbgrader course, or to an older course.
+
+    Run it in the course's folder. It says what it changed, and overwrites nothing.
+    The course's own assignments stay with nbgrader.
+
+    \b
+    Example:
+      attnkit add 01_self_attention 02_multi_head
+    """
+    from autograder.cli.add import run_add
+
+    run_add(list(assignments), lang)
+
+
+@main.command()
 @click.argument("assignment", required=False)
 def release(assignment: str | None) -> None:
     """Rebuild assignments/ from solutions/ and grading.toml.
@@ -177,7 +197,9 @@ def collect(assignment: str, path: Path) -> None:
 @click.argument("assignment")
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Submissions at a time.  [default: all cores]")
 @click.option("--student", metavar="ID", help="Grade this student only.")
-@click.option("--force", is_flag=True, help="Also grade what has not changed.")
+@click.option(
+    "--force", is_flag=True, help="Also grade what has not changed, and go on if the gradebook or the seed is lost."
+)
 def grade(assignment: str, jobs: int | None, student: str | None, force: bool) -> None:
     """Grade submitted/, and write the gradebook and the reports.
 

@@ -10,8 +10,10 @@ from autograder.build.handout import released_notebook
 from autograder.build.release import LOST_MISTAKES, release, released_files, stale_files, withdraw
 from autograder.build.scaffold import scaffold
 from autograder.build.verify import leaks, verify_answers
+from autograder.cli.grading import warn
 from autograder.course.folder import Course
 from autograder.gradebook.assignment import AssignmentGradebook
+from autograder.gradebook.configuration import path_warnings
 from autograder.pool import all_cores, worker_pool
 
 
@@ -24,6 +26,7 @@ def publish(course: Course, names: list[str]) -> dict[str, list[str]]:
         if not course.is_repository:
             with AssignmentGradebook(course, name) as gradebook:
                 gradebook.register()
+                warn(gradebook.disagreements())
     return problems
 
 
@@ -33,6 +36,7 @@ def run_init(folder: Path, language: str) -> None:
     publish(course, course.taught)
     click.echo(f"Made a course with {len(course.taught)} assignments in {folder}.")
     click.echo("Give students the folders in assignments/. Set points and due dates in grading.toml.")
+    warn(path_warnings(course.root))
 
 
 def run_release(assignment: str | None) -> None:
@@ -42,7 +46,7 @@ def run_release(assignment: str | None) -> None:
     for name in course.lessons.keys() - course.taught:
         withdraw(course, name)
     for name in names:
-        click.echo(f"Released assignments/{name}/")
+        click.echo(f"Released {course.nbgrader.release_directory}/{name}/")
         if problems[name]:
             click.echo("\n    ".join([f"  {LOST_MISTAKES}", *problems[name]]))
         if dropped := [lesson.name for lesson in course.prerequisites(name) if lesson.name not in course.taught]:

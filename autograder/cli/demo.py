@@ -64,7 +64,7 @@ def run_demo(folder: Path, language: str) -> None:
         done = subprocess.run(arguments, cwd=course.root, capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise KitError(f"nbgrader {command} failed:\n{done.stderr[-2000:]}")
-    released, grades = graded_class(course, _ASSIGNMENT)
+    released, grades, _ = graded_class(course, _ASSIGNMENT)
     lines = [""]
     for grade in grades:
         assert grade.result

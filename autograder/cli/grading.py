@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from autograder.course.folder import Course
+from autograder.course.seed import LostSeed, write_seed
+from autograder.course.sharing import is_shared, share_with_group
 from autograder.engine.terminal import counted, printable
 from autograder.engine.words import Words
 from autograder.errors import KitError
@@ -27,6 +29,11 @@ def show(lines: Iterable[str]) -> None:
         click.echo(printable(line))
 
 
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        click.echo(f"Warning: {printable(warning)}", err=True)
+
+
 def nearby(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
@@ -37,12 +44,22 @@ def run_collect(assignment: str, source: Path) -> None:
     course = Course.here()
     name = course.assignment(assignment)
     show([*collect(source, course.submitted, name).lines(), f"Next: attnkit grade {name}"])
+    if is_shared(course):
+        share_with_group(course, name)
 
 
 def _students(course: Course, name: str) -> list[str]:
     if students := submitters(course.submitted, name):
         return students
     raise KitError(f"There is nothing in submitted/STUDENT/{name}/. Run `attnkit collect {name} PATH` first.")
+
+
+def _replace_lost_seed(course: Course) -> None:
+    try:
+        course.seed  # noqa: B018
+    except LostSeed:
+        write_seed(course.seed_path)
+        warn(["The hidden tests' seed was lost, and is now a new one. Grade the other assignments again too."])
 
 
 def run_grade(assignment: str, jobs: int | None, student: str | None, force: bool) -> None:
@@ -52,15 +69,24 @@ def run_grade(assignment: str, jobs: int | None, student: str | None, force: boo
     strangers = [other for other in course.settings.of(name).extensions if other not in students]
     if student is not None and student not in students:
         raise KitError(f"There is no submitted/{student}/{name}/. Check the id against the folders in submitted/.")
+    from autograder.gradebook.assignment import AssignmentGradebook
     from autograder.gradebook.batch import grade_class
     from autograder.gradebook.grader import confinement_warning
+    from autograder.gradebook.warnings import setting_warnings
     from autograder.pool import all_cores
     from autograder.reports.student import write_report
 
-    if warning := confinement_warning(course):
-        click.echo(f"Warning: {warning}", err=True)
     chosen = students if student is None else [student]
-    summary = grade_class(course, name, chosen, jobs or all_cores(), force, lambda grade: write_report(course, grade))
+    with AssignmentGradebook(course, name, may_start_afresh=force) as gradebook:
+        warn(setting_warnings(gradebook))
+        if gradebook.was_lost:
+            warn([f"The gradebook had lost {name}. It starts afresh, without earlier manual marks and comments."])
+        if warning := confinement_warning(course):
+            warn([warning])
+        if force:
+            _replace_lost_seed(course)
+        summary = grade_class(gradebook, chosen, jobs or all_cores(), force, lambda grade: write_report(course, grade))
+    warn(summary.warnings)
     lines = [f"{name}: {summary.graded} graded, {summary.unchanged} unchanged, in {time.monotonic() - started:.1f} s."]
     if totals := summary.totals:
         lines.append(f"Scores: mean {statistics.fmean(totals):.2f}, lowest {min(totals):g}, highest {max(totals):g}.")
@@ -86,16 +112,19 @@ def run_grade(assignment: str, jobs: int | None, student: str | None, force: boo
     show(lines)
 
 
-def graded_class(course: Course, name: str) -> "tuple[ReleasedNotebook, list[StudentGrade]]":
+def graded_class(course: Course, name: str) -> "tuple[ReleasedNotebook, list[StudentGrade], list[str]]":
+    """With the warnings that go with the grades."""
     from autograder.gradebook.assignment import AssignmentGradebook
+    from autograder.gradebook.warnings import grade_warnings
 
     with AssignmentGradebook(course, name) as gradebook:
         grades = gradebook.student_grades()
+        warnings = grade_warnings(gradebook, grades)
     if not any(grade.result for grade in grades):
         raise KitError(
             f"{name} has no grades for the present submissions and points. Run `attnkit grade {name}` first."
         )
-    return gradebook.released, grades
+    return gradebook.released, grades, warnings
 
 
 def run_report(assignment: str, is_anonymous: bool) -> None:
@@ -103,7 +132,11 @@ def run_report(assignment: str, is_anonymous: bool) -> None:
     name = course.assignment(assignment)
     from autograder.reports.classroom import write_class_report
 
-    show([f"Wrote {nearby(write_class_report(course, *graded_class(course, name), is_anonymous))}"])
+    released, grades, warnings = graded_class(course, name)
+    warn(warnings)
+    show([f"Wrote {nearby(write_class_report(course, released, grades, is_anonymous, warnings))}"])
+    if is_shared(course):
+        share_with_group(course, name)
 
 
 def run_export(assignment: str, output: Path, sheet: Path | None, column: str | None) -> None:
@@ -115,7 +148,8 @@ def run_export(assignment: str, output: Path, sheet: Path | None, column: str | 
     if output.exists() and output.suffix.lower() not in (".csv", ".tsv", ".txt"):
         refuse_workbook_name(output)
         raise KitError(f"{output} exists and is not a CSV file, so it stays. Name a file such as grades.csv.")
-    released, grades = graded_class(course, name)
+    released, grades, warnings = graded_class(course, name)
+    warn(warnings)
     rows = [GradeRow.of(grade) for grade in grades]
     if sheet:
         return show(fill_sheet(sheet, rows, name, output, column).lines())

@@ -1,18 +1,15 @@
 """A course folder, and where things are in it."""
 
-import secrets
 from functools import cached_property
 from pathlib import Path
 
-import filelock
-
 from autograder.course.lesson import Lesson, files_under
-from autograder.course.settings import Settings, load_settings, unknown_name
+from autograder.course.seed import read_seed
+from autograder.course.settings import NbgraderTable, Settings, load_settings, named_assignments, unknown_name
 from autograder.course.texts import language_files, read_texts
 from autograder.engine.model.rules import Limits, Rules, Tolerance
 from autograder.engine.words import Words, kit_languages
 from autograder.errors import KitError
-from autograder.files import write_atomically
 
 PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
@@ -22,16 +19,41 @@ BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.pa
 class Course:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self.solutions = self.root / "solutions"
-        self.released = self.root / "assignments"
-        self.submitted = self.root / "submitted"
-        self.autograded = self.root / "autograded"
-        self.feedback = self.root / "feedback"
+        self.reports = self.root / "reports"
+        self.seed_path = self.root / ".attnkit" / "seed"
+
+    @cached_property
+    def nbgrader(self) -> NbgraderTable:
+        path = self.root / "grading.toml"
+        return (
+            load_settings(path, BUILT_IN / path.name, only=["nbgrader"]).nbgrader if path.exists() else NbgraderTable()
+        )
+
+    @property
+    def solutions(self) -> Path:
+        return self.root / self.nbgrader.source_directory
+
+    @property
+    def released(self) -> Path:
+        return self.root / self.nbgrader.release_directory
+
+    @property
+    def submitted(self) -> Path:
+        return self.root / self.nbgrader.submitted_directory
+
+    @property
+    def autograded(self) -> Path:
+        return self.root / self.nbgrader.autograded_directory
+
+    @property
+    def feedback(self) -> Path:
+        return self.root / self.nbgrader.feedback_directory
 
     @classmethod
     def around(cls, folder: Path) -> "Course | None":
         roots = [root for root in (folder.resolve(), *folder.resolve().parents) if (root / "grading.toml").is_file()]
-        return next((cls(root) for root in roots if (root / "solutions").is_dir()), None)
+        signs = ("solutions", "nbgrader_config.py")
+        return next((cls(root) for root in roots if any((root / sign).exists() for sign in signs)), None)
 
     @classmethod
     def here(cls) -> "Course":
@@ -39,7 +61,7 @@ class Course:
             return course
         raise KitError(
             "This is not a course folder: it has no grading.toml and solutions/. "
-            "Change into one, or make one with `attnkit init DIR`."
+            "Change into one, make one with `attnkit init DIR`, or join an nbgrader course with `attnkit add`."
         )
 
     @property
@@ -49,9 +71,12 @@ class Course:
 
     @cached_property
     def lessons(self) -> dict[str, Lesson]:
-        """The assignments that the kit grades. A folder with other notebooks is left to plain nbgrader."""
-        lessons = [Lesson(folder) for folder in sorted(self.solutions.iterdir()) if folder.is_dir()]
-        return {lesson.name: lesson for lesson in lessons if _is_the_kits(lesson)}
+        """The assignments that the kit grades. The others are left to nbgrader."""
+        lessons = [Lesson(folder) for folder in sorted(self.solutions.glob("*/"))]
+        if self.nbgrader.grades_ordinary_assignments:
+            named = named_assignments(self.root / "grading.toml")
+            lessons = [lesson for lesson in lessons if lesson.name in named or _declares_exercises(lesson)]
+        return {lesson.name: lesson for lesson in lessons if _has_the_kits_layout(lesson)}
 
     @cached_property
     def settings(self) -> Settings:
@@ -65,7 +90,7 @@ class Course:
             if name not in self.lessons and assignment.drop is not True:
                 raise KitError(
                     f"grading.toml: {unknown_name(f'assignments.{name}', list(self.lessons))} "
-                    "To leave an assignment out, keep its folder in solutions/ and set `drop = true` for it."
+                    f"To leave an assignment out, keep it in {self.solutions.name}/ and set `drop = true` for it."
                 )
         return settings
 
@@ -96,7 +121,7 @@ class Course:
         words = [path for paths in self._shared_text_files.values() for path in paths]
         entries = [entry for entry in sorted(self.solutions.glob("[!.]*")) if entry.name != "__pycache__"]
         folders = [entry for entry in entries if entry.is_dir() and not any(entry.glob("*.ipynb"))]
-        files = [entry for entry in entries if entry.is_file() and entry not in words]
+        files = [entry for entry in entries if entry.is_file() and entry.suffix != ".ipynb" and entry not in words]
         return files + [path for folder in folders for path in files_under(folder)]
 
     @property
@@ -111,9 +136,10 @@ class Course:
         if name in self.lessons:
             raise KitError(f"{name} is dropped in grading.toml. Remove its `drop = true` to use it.")
         if name in [folder.name for folder in self.solutions.glob("*/")]:
-            raise KitError(
-                f"{name} is not the kit's: it has no {name}.ipynb as its only notebook. Use nbgrader for it."
-            )
+            why = f"it has no {name}.ipynb as its only notebook"
+            if self.nbgrader.grades_ordinary_assignments:
+                why = "grading.toml leaves ordinary assignments to nbgrader"
+            raise KitError(f"{name} is not the kit's: {why}. Use nbgrader for it.")
         raise KitError(f"The assignment {unknown_name(name, self.taught)}")
 
     def prerequisites(self, name: str) -> list[Lesson]:
@@ -124,7 +150,7 @@ class Course:
             for needed in self.lessons[current].needs:
                 if needed not in self.lessons or needed in trail:
                     raise KitError(
-                        f"{current} needs {needed}, which is not an earlier assignment in solutions/. "
+                        f"{current} needs {needed}, which is not an earlier assignment in {self.solutions.name}/. "
                         "To leave an assignment out, keep its folder and set `drop = true` for it in grading.toml."
                     )
                 visit(needed, [*trail, needed])
@@ -178,7 +204,7 @@ class Course:
     @cached_property
     def private(self) -> Path:
         """Holds the seed and what is made from it. It ignores itself in git."""
-        folder = self.root / ".attnkit"
+        folder = self.seed_path.parent
         if not (folder / ".gitignore").exists():
             folder.mkdir(mode=0o700, exist_ok=True)
             (folder / ".gitignore").write_text("*\n")
@@ -186,13 +212,17 @@ class Course:
 
     @cached_property
     def seed(self) -> str:
-        path = self.private / "seed"
-        with filelock.FileLock(path.with_suffix(".lock")):  # a course must never have two seeds
-            if not path.exists():
-                write_atomically(path, secrets.token_hex(32).encode())
-        return path.read_text().strip()
+        return read_seed(self.private / self.seed_path.name, self.has_results())
+
+    def has_results(self, assignment: str | None = None) -> bool:
+        names = [assignment] if assignment else self.lessons
+        return any((folder / name / "result.json").exists() for folder in self.autograded.glob("*") for name in names)
 
 
-def _is_the_kits(lesson: Lesson) -> bool:
+def _declares_exercises(lesson: Lesson) -> bool:
+    return any(b"autograder.exercise" in path.read_bytes() for path in lesson.folder.glob("exercises/*.py"))
+
+
+def _has_the_kits_layout(lesson: Lesson) -> bool:
     notebooks = list(lesson.folder.glob("*.ipynb"))
     return lesson.path in notebooks and (len(notebooks) == 1 or (lesson.folder / "exercises").is_dir())

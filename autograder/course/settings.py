@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+from collections.abc import Collection
 from datetime import date, datetime, time
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -46,12 +47,20 @@ def _flag_or_names(value: Any) -> Any:
     raise ValueError('should be true, false or a list of exercises such as ["softmax"]')
 
 
+def _inside_the_course(name: str) -> str:
+    """Students' code is kept out of the course folder, and so out of all that lies in it."""
+    if not Path(name).parts or Path(name).is_absolute() or ".." in Path(name).parts:
+        raise ValueError('should be a folder inside the course, such as "source"')
+    return name
+
+
 def _dotted(table: Any) -> Any:
     """Without quotation marks, TOML reads `softmax.no-max` as a table in a table."""
     return dict(flattened(table)) if isinstance(table, dict) else table
 
 
 Share = Annotated[float, Field(ge=0, le=1)]
+Folder = Annotated[str, AfterValidator(_inside_the_course)]
 Moment = Annotated[datetime, BeforeValidator(_as_moment)]
 Percent = Annotated[float, Field(ge=0, le=100)]
 
@@ -84,6 +93,17 @@ class LateTable(_Table):
     grace_minutes: float = Field(ge=0, le=10**6)
 
 
+class NbgraderTable(_Table):
+    """A course that the kit has joined keeps its own folders."""
+
+    grades_ordinary_assignments: bool = False
+    source_directory: Folder = "solutions"
+    release_directory: Folder = "assignments"
+    submitted_directory: Folder = "submitted"
+    autograded_directory: Folder = "autograded"
+    feedback_directory: Folder = "feedback"
+
+
 class Assignment(_Table):
     points: dict[str, Annotated[float, Field(ge=0)]] = {}
     due: Moment | None = None
@@ -102,6 +122,7 @@ class Settings(_Table):
     tolerance: ToleranceTable
     limits: LimitsTable
     late: LateTable
+    nbgrader: NbgraderTable
     shares: Annotated[dict[str, Share], BeforeValidator(_dotted)] = {}
     assignments: dict[str, Assignment] = {}
 
@@ -109,17 +130,24 @@ class Settings(_Table):
         return self.assignments.get(assignment, Assignment())
 
 
-def load_settings(path: Path, defaults: Path) -> Settings:
+def load_settings(path: Path, defaults: Path, only: Collection[str] = ()) -> Settings:
+    """With `only`, the other tables keep their defaults, so that a fault in them stops nothing."""
     merged = {key: value for key, value in _read(defaults).items() if key != "assignments"}
     own = _read(path)
     require_format(own.get("format"), merged["format"], f"The course ({path.name})")
-    for key, value in own.items():
+    for key in only or own:
+        value = own.get(key, {})
         is_table = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = merged[key] | value if is_table else value
     try:
         return Settings.model_validate(merged)
     except ValidationError as error:
         raise KitError("\n".join(f"{path.name}: {_explain(problem)}" for problem in error.errors())) from None
+
+
+def named_assignments(path: Path) -> list[str]:
+    tables = _read(path).get("assignments") if path.exists() else None
+    return list(tables) if isinstance(tables, dict) else []
 
 
 def unknown_name(key: str, allowed: list[str]) -> str:

@@ -8,15 +8,15 @@ from sqlalchemy import exc, insert, select, update
 
 from autograder.build.handout import released_notebook
 from autograder.course.folder import Course
+from autograder.course.sharing import share_with_group
 from autograder.engine.model.result import Result
-from autograder.gradebook.database import (
-    course_directory,
-    explaining_database_errors,
-    open_gradebook,
-    register,
-    require_usual_folders,
-)
-from autograder.gradebook.grader import stored_result
+from autograder.gradebook.cells import SET_ASIDE, register_cells
+from autograder.gradebook.configuration import course_directory, require_same_folders
+from autograder.gradebook.database import explaining_database_errors, is_absent, lost_gradebook, open_gradebook
+from autograder.gradebook.due_dates import DueDates
+from autograder.gradebook.grader import Grader, stored_result, valid_result
+from autograder.gradebook.memory import Memory
+from autograder.gradebook.notice import write_notice
 from autograder.gradebook.student_grade import GradebookEntry, Mark, StudentGrade, gradebook_id, student_grade
 from autograder.gradebook.submission import Submission, submitters
 
@@ -24,15 +24,28 @@ _CHUNK = 500
 
 
 class AssignmentGradebook:
-    def __init__(self, course: Course, name: str, directory: Any = None) -> None:
+    def __init__(self, course: Course, name: str, step: Any = None, *, may_start_afresh: bool = False) -> None:
+        """`step` is the part of nbgrader that calls, with its configuration.
+
+        `may_start_afresh` accepts a gradebook that has lost an assignment which was graded before.
+        """
         self.course, self.released = course, released_notebook(course, name)
-        directory = directory or course_directory(course)
-        require_usual_folders(directory)
-        self._gradebook = open_gradebook(directory)
+        self.directory = step.coursedir if step else course_directory(course)
+        self.config = (step or self.directory).config
+        require_same_folders(course, self.directory)
+        must_be_known = course.has_results(name) and not may_start_afresh
+        if must_be_known and is_absent(self.directory):
+            raise lost_gradebook(self.directory, name)
+        self._gradebook = open_gradebook(self.directory)
         self._session = self._gradebook.db
+        self._grader: Grader | None = None
         self._notebook_id: str | None = None
         self._assignment_id: str | None = None
         self._find_cells()
+        self.was_lost = course.has_results(name) and not self._notebook_id
+        if must_be_known and self.was_lost:
+            self.close()
+            raise lost_gradebook(self.directory, name)
 
     def __enter__(self) -> "AssignmentGradebook":
         return self
@@ -42,6 +55,10 @@ class AssignmentGradebook:
 
     def close(self) -> None:
         self._gradebook.close()
+        if self._grader:
+            self._grader.close()
+        if self.directory.groupshared:
+            share_with_group(self.course, self.released.assignment)
 
     def _find_cells(self) -> None:
         name = self.released.assignment
@@ -56,13 +73,18 @@ class AssignmentGradebook:
             tasks = notebook.task_cells if notebook else []
             self._graded = {cell.id: cell.name for cell in [*(notebook.grade_cells if notebook else []), *tasks]}
             self._commented = {cell.id: cell.name for cell in [*(notebook.solution_cells if notebook else []), *tasks]}
+            self._memory = Memory(self._session, name)
+            due = self._session.scalar(select(api.Assignment.duedate).where(api.Assignment.name == name))
+            self.due_dates = DueDates.read(self.course.settings, name, due, self._memory)
             self._session.commit()
 
     def register(self) -> None:
         """Bring the gradebook's cells, points and due date up to date."""
         before = {*self._graded, *self._commented}
         with explaining_database_errors():
-            register(self._gradebook, self.course, self.released)
+            assignment = register_cells(self._gradebook, self.course, self.released, self._memory)
+            self.due_dates.copy_due_date(assignment, self._memory)
+            self._session.commit()
             self._find_cells()
             if {*self._graded, *self._commented} - before:
                 for students in _chunks(list(self._submissions(None))):
@@ -73,17 +95,29 @@ class AssignmentGradebook:
         with explaining_database_errors():
             submissions = self._submissions(students)
             entries = {
-                row.notebook: GradebookEntry(penalty=row.penalty, timestamp=row.timestamp)
+                row.notebook: GradebookEntry(
+                    penalty=row.penalty, extension=self.due_dates.entered_extension(row), name=_name(row)
+                )
                 for row in submissions.values()
             }
+            set_aside = self._memory.recall(SET_ASIDE)
             for notebooks in _chunks(list(entries)):
                 for row in self._rows(api.Grade, self._graded, notebooks):
                     mark = Mark(row.auto_score, row.manual_score, row.extra_credit, row.needs_manual_grade)
+                    if kept := set_aside.get(row.id):
+                        mark.manual, mark.extra = kept["manual"], kept["extra"]
                     entries[row.notebook_id].marks[self._graded[row.cell_id]] = mark
                 for row in self._rows(api.Comment, self._commented, notebooks):
                     if row.manual_comment:
                         entries[row.notebook_id].comments[self._commented[row.cell_id]] = row.manual_comment
             return {student: entries[row.notebook] for student, row in submissions.items()}
+
+    def disagreements(self) -> list[str]:
+        """Due dates and extensions on which the gradebook and `grading.toml` differ."""
+        with explaining_database_errors():
+            rows = self._submissions(None)
+        entered = {student: self.due_dates.entered_extension(row) for student, row in rows.items()}
+        return self.due_dates.disagreements({student: extension for student, extension in entered.items() if extension})
 
     def strangers(self, students: list[str]) -> list[str]:
         with explaining_database_errors():
@@ -126,15 +160,12 @@ class AssignmentGradebook:
                 api.SubmittedNotebook: [],
                 api.SubmittedAssignment: [],
             }
-            grades = [
-                student_grade(self.course, self.released, student, result, entries[student])
-                for student, result in results.items()
-            ]
+            grades = [self._grade(student, result, entries[student]) for student, result in results.items()]
             for grade in grades:
                 row = submissions[grade.student]
                 for item in self.released.items:
                     mark, auto = grade.mark(item), grade.auto_score(item)
-                    needs_review = (auto is None and item.points > 0) if mark.manual is None else mark.needs_review
+                    needs_review = _needs_review(mark, auto, item.points)
                     if (auto, needs_review) != (mark.auto, mark.needs_review):
                         mark.auto, mark.needs_review = auto, needs_review
                         changes[api.Grade].append(
@@ -146,42 +177,43 @@ class AssignmentGradebook:
                     )
                 grade.entry.penalty = grade.penalty
                 timestamp = grade.handed_in.replace(tzinfo=None) if grade.handed_in else None
-                if timestamp != row.timestamp:
-                    changes[api.SubmittedAssignment].append({"id": row.id, "timestamp": timestamp})
+                extension = self.due_dates.copy_extension(grade.student, row, self._memory)
+                if (timestamp, extension) != (row.timestamp, row.extension):
+                    changes[api.SubmittedAssignment].append(
+                        {"id": row.id, "timestamp": timestamp, "extension": extension}
+                    )
             for table, rows in changes.items():
                 if rows:
                     self._session.execute(update(table), rows)
             self._session.commit()
+        name = self.released.assignment
+        for grade in grades:
+            write_notice(self.course.autograded / grade.student / name / f"{name}.ipynb", grade, self.course.words())
         return grades
 
     def student_grades(self) -> list[StudentGrade]:
-        """Everyone in the gradebook or in `submitted/`. A result that is out of date counts as none."""
+        """Everyone in the gradebook or in `submitted/`. A result for other work or other points counts as none."""
         course, name = self.course, self.released.assignment
         entries = self.entries()
         with explaining_database_errors():
             people = self._session.execute(select(api.Student.id, api.Student.last_name, api.Student.first_name)).all()
         folders = self._folders()
-        names = {folders.get(id, id): " ".join(filter(None, parts)) for id, *parts in people}
+        names = {folders.get(row.id, row.id): _name(row) for row in people}
         grades = []
         for student in sorted({*names, *submitters(course.submitted, name)}):
-            grade = student_grade(
-                course, self.released, student, self.valid_result(student), entries.get(student, GradebookEntry())
-            )
-            grade.name = names.get(student) or grade.name
+            # Without its rows, nobody knows what manual marks went with a result.
+            result = valid_result(course, self.released, student) if student in entries else None
+            grade = self._grade(student, result, entries.get(student) or GradebookEntry(name=names.get(student, "")))
             if grade.status != "missing" or not self._is_another_assignments_id(student):
                 grades.append(grade)
         return grades
 
-    def valid_result(self, student: str) -> Result | None:
-        result = stored_result(self.course, self.released.assignment, student)
-        folder = self.course.submitted / student / self.released.assignment
-        if result is None or (folder.is_dir() and Submission(folder).hash != result.submission_hash):
-            return None
-        points = {item.name: item.points for item in self.released.items if item.kind in ("exercise", "test")}
-        is_repriced = result.status == "graded" and points != {
-            name: item.max_score for name, item in result.scored.items()
-        }
-        return None if is_repriced else result
+    def is_outdated(self, result: Result) -> bool:
+        self._grader = self._grader or Grader(self.course, self.released)
+        return self._grader.is_outdated(result)
+
+    def _grade(self, student: str, result: Result | None, entry: GradebookEntry) -> StudentGrade:
+        return student_grade(self.course, self.released, student, result, entry, self.due_dates)
 
     def _is_another_assignments_id(self, student: str) -> bool:
         """Moodle numbers its participants afresh for each assignment."""
@@ -195,10 +227,14 @@ class AssignmentGradebook:
                 handed.student_id,
                 handed.id,
                 handed.timestamp,
+                handed.extension,
+                api.Student.last_name,
+                api.Student.first_name,
                 notebook.id.label("notebook"),
                 notebook.late_submission_penalty.label("penalty"),
             )
             .join_from(handed, notebook)
+            .join(api.Student, api.Student.id == handed.student_id)
             .where(handed.assignment_id == self._assignment_id, notebook.notebook_id == self._notebook_id)
         )
         folders = self._folders() if students is None else {gradebook_id(student): student for student in students}
@@ -241,6 +277,17 @@ class AssignmentGradebook:
     def _insert(self, model: Any, rows: list[dict[str, Any]]) -> None:
         if rows:
             self._session.execute(insert(model.__table__), rows)
+
+
+def _name(row: Any) -> str:
+    return " ".join(filter(None, (row.last_name, row.first_name)))
+
+
+def _needs_review(mark: Mark, auto: float | None, points: float) -> bool:
+    if mark.manual is None:
+        return auto is None and points > 0
+    is_now_a_cap = auto is not None and mark.auto is not None and mark.auto <= mark.manual < auto
+    return mark.needs_review or is_now_a_cap
 
 
 def _chunks(items: list[str]) -> list[list[str]]:

@@ -11,11 +11,11 @@ import filelock
 from tqdm import tqdm
 
 from autograder.build.bundles import load_bundle
-from autograder.course.folder import Course
 from autograder.engine.words import Message
 from autograder.errors import KitError
 from autograder.gradebook import worker
 from autograder.gradebook.assignment import AssignmentGradebook
+from autograder.gradebook.exchange import collect_again
 from autograder.gradebook.grader import Grader
 from autograder.gradebook.student_grade import GradebookEntry, StudentGrade
 from autograder.pool import worker_pool
@@ -31,6 +31,7 @@ class Summary:
     """Submissions that have a due date, but nothing that says when they came."""
     totals: list[float] = field(default_factory=list)
     moved: dict[str, tuple[float, float | None]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
     need_a_person: dict[str, list[Message]] = field(default_factory=dict)
 
     def add(self, grade: StudentGrade, before: float | None) -> None:
@@ -51,17 +52,15 @@ class Summary:
 
 
 def grade_class(
-    course: Course,
-    assignment: str,
+    gradebook: AssignmentGradebook,
     students: list[str],
     jobs: int,
     force: bool,
     report: Callable[[StudentGrade], object],
 ) -> Summary:
     """`attnkit grade`: in parallel, with reports."""
-    summary = Summary()
+    summary, course, assignment = Summary(), gradebook.course, gradebook.released.assignment
     with (
-        AssignmentGradebook(course, assignment) as gradebook,
         _only_run(gradebook, students) as entries,
         worker_pool(min(jobs, len(students)), worker.prepare, course.root, gradebook.released) as pool,
     ):
@@ -128,4 +127,6 @@ def _recorded(
             summary.unchanged += not graded.is_new
             had_none = not graded.earlier_scores and grade.status == "unreadable"
             summary.add(grade, None if had_none else entry.last_total(gradebook.released, graded.earlier_scores))
+            if advice := collect_again(gradebook, grade):
+                summary.warnings.append(advice)
             yield grade

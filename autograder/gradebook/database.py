@@ -1,54 +1,18 @@
-"""Open nbgrader's gradebook, and keep its picture of an assignment in step with the notebook."""
+"""Open nbgrader's gradebook."""
 
-import json
 import os
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC
+from pathlib import Path
 from typing import Any
 
-from jupyter_core.paths import jupyter_config_path
 from nbgrader import api
-from nbgrader.coursedir import CourseDirectory
-from sqlalchemy import exc, make_url
-from traitlets import TraitError
-from traitlets.config import Config
-from traitlets.config.loader import ConfigFileNotFound, PyFileConfigLoader
+from sqlalchemy import URL, exc, make_url
 
-from autograder.course.folder import Course
-from autograder.engine.model.released import ReleasedNotebook, nbgrader_metadata
 from autograder.errors import KitError
-from autograder.gradebook.late import in_zone
 
 _SQLITE_WAIT_SECONDS = 120  # for a formgrader that is writing
-
-
-def course_directory(course: Course) -> Any:
-    """What nbgrader itself would make of its configuration files."""
-    config = Config()
-    for folder in [*reversed(jupyter_config_path()), str(course.root)]:
-        try:
-            config.merge(PyFileConfigLoader("nbgrader_config.py", folder).load_config())
-        except ConfigFileNotFound:
-            continue
-        except Exception as error:
-            raise KitError(
-                f"nbgrader_config.py in {folder} fails with {type(error).__name__}: {error}. Mend it."
-            ) from error
-    try:
-        return CourseDirectory(config=config, root=str(course.root))
-    except TraitError as error:
-        raise KitError(f"nbgrader_config.py: {error} Mend that line.") from error
-
-
-def require_usual_folders(directory: Any) -> None:
-    """Otherwise nbgrader and the kit would look in different places."""
-    for key in ("submitted_directory", "autograded_directory", "feedback_directory", "directory_structure"):
-        if getattr(directory, key) != directory.trait_defaults(key):
-            raise KitError(
-                f"The kit needs nbgrader's usual `CourseDirectory.{key}`. Remove it from nbgrader_config.py."
-            )
 
 
 @contextmanager
@@ -63,15 +27,35 @@ def explaining_database_errors() -> Iterator[None]:
         ) from error
 
 
+def usual_url(root: Path | str) -> str:
+    """As nbgrader writes it: unescaped, so that a `?` in the path ends the file's name."""
+    return f"sqlite:///{Path(root, 'gradebook.db')}"
+
+
+def escaped_url(root: Path | str) -> str:
+    return URL.create("sqlite", database=str(Path(root, "gradebook.db"))).render_as_string()
+
+
+def is_misread(root: Path | str) -> bool:
+    return make_url(usual_url(root)).database != make_url(escaped_url(root)).database
+
+
+def gradebook_url(directory: Any) -> URL:
+    with explaining_database_errors():
+        if directory.db_url != usual_url(directory.root):
+            return make_url(directory.db_url)
+    return make_url(escaped_url(directory.root))
+
+
 def open_gradebook(directory: Any) -> Any:
     # A new gradebook runs `alembic`, which is not on PATH when a virtual environment is used without activating it.
     scripts = sysconfig.get_path("scripts")
     if scripts not in os.environ.get("PATH", "").split(os.pathsep):
         os.environ["PATH"] = scripts + os.pathsep + os.environ.get("PATH", "")
+    url = gradebook_url(directory)
+    if url.get_backend_name() == "sqlite" and "timeout" not in url.query:
+        url = url.update_query_dict({"timeout": str(_SQLITE_WAIT_SECONDS)})
     with explaining_database_errors():
-        url = make_url(directory.db_url)
-        if url.get_backend_name() == "sqlite" and "timeout" not in url.query:
-            url = url.update_query_dict({"timeout": str(_SQLITE_WAIT_SECONDS)})
         try:
             return api.Gradebook(url, directory.course_id or "default_course")
         except ImportError as error:
@@ -80,54 +64,20 @@ def open_gradebook(directory: Any) -> Any:
             ) from error
 
 
-def register(gradebook: Any, course: Course, released: ReleasedNotebook) -> Any:
-    """Unlike nbgrader's own step, this may add and remove cells after work has been handed in."""
-    name, session = released.assignment, gradebook.db
-    assignment = session.query(api.Assignment).filter_by(name=name).first()
-    assignment = assignment or api.Assignment(name, course_id=gradebook.course_id)
-    if due := course.settings.of(name).due:
-        assignment.duedate = in_zone(due, course.settings).astimezone(UTC).replace(tzinfo=None)
-    session.add(assignment)
-    notebook = next((notebook for notebook in assignment.notebooks if notebook.name == name), None)
-    notebook = notebook or api.Notebook(name=name, assignment=assignment)
-    notebook.kernelspec = json.dumps(released.notebook["metadata"].get("kernelspec", {}))
-    session.add(notebook)
-    existing = {(type(cell), cell.name): cell for cell in [*notebook._base_cells, *notebook.source_cells]}
-    with session.no_autoflush:
-        for kind, label, values in _rows(released):
-            row = existing.pop((kind, label), None) or kind(name=label, notebook=notebook)
-            for key, value in values.items():
-                setattr(row, key, value)
-            session.add(row)
-    for row in existing.values():
-        _retire(session, row)
-    session.commit()
-    return notebook
+def is_absent(directory: Any) -> bool:
+    """Opening an SQLite file that is not there would make an empty one."""
+    url = gradebook_url(directory)
+    return url.get_backend_name() == "sqlite" and not url.query and not Path(url.database or "").exists()
 
 
-def _rows(released: ReleasedNotebook) -> Iterator[tuple[Any, str, dict[str, Any]]]:
-    for cell in released.cells:
-        marks, cell_type = nbgrader_metadata(cell), cell["cell_type"]
-        if not (label := marks.get("grade_id")):
-            continue
-        is_locked = not marks.get("solution") and bool(marks.get("grade") or marks.get("locked"))
-        source = {"source": released.whole_sources[label], "checksum": marks.get("checksum"), "locked": is_locked}
-        yield api.SourceCell, label, {"cell_type": cell_type, **source}
-        if marks.get("solution"):
-            yield api.SolutionCell, label, {}
-        if marks.get("grade") or marks.get("task"):
-            kind = api.TaskCell if marks.get("task") else api.GradeCell
-            yield kind, label, {"cell_type": cell_type, "max_score": float(marks["points"])}
-
-
-def _retire(session: Any, cell: Any) -> None:
-    """A dropped cell goes, unless a person marked or commented on it: then it stays, worth nothing."""
-    grades = session.query(api.Grade).filter_by(cell_id=cell.id).all()
-    comments = session.query(api.Comment).filter_by(cell_id=cell.id).all()
-    if any(g.manual_score is not None or g.extra_credit for g in grades) or any(c.manual_comment for c in comments):
-        cell.max_score = 0.0
-        for grade in grades:
-            grade.auto_score, grade.needs_manual_grade = 0.0, False
-    else:
-        for row in [*grades, *comments, cell]:
-            session.delete(row)
+def lost_gradebook(directory: Any, assignment: str) -> KitError:
+    url = gradebook_url(directory)
+    where = url.database if url.get_backend_name() == "sqlite" else url.render_as_string()
+    problem = "is missing" if is_absent(directory) else f"has no record of {assignment}"
+    misread = make_url(usual_url(directory.root)).database or ""
+    is_misplaced = url.get_backend_name() == "sqlite" and misread != where and Path(misread).is_file()
+    step = f"It may be the file {misread}: move that back." if is_misplaced else "Restore it from your backup."
+    return KitError(
+        f"{assignment} has been graded, but the gradebook, {where}, {problem}, so manual marks and comments would be "
+        f"left out. {step} To go on without them, run `attnkit grade {assignment} --force`."
+    )

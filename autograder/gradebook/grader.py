@@ -21,6 +21,7 @@ from autograder.log import log_fault
 
 RESULT_FILE = "result.json"
 
+_ROUNDING = 0.01
 _UNGUARDED = {
     "files": "read and write your files",
     "network": "use the network",
@@ -54,9 +55,35 @@ def stored_result(course: Course, assignment: str, student: str) -> Result | Non
         return None
 
 
+def valid_result(course: Course, released: ReleasedNotebook, student: str) -> Result | None:
+    """The stored one, unless it is for other work or other points."""
+    result = stored_result(course, released.assignment, student)
+    folder = course.submitted / student / released.assignment
+    if result is None or (folder.is_dir() and Submission(folder).hash != result.submission_hash):
+        return None
+    return result if _fits(result, released) else None
+
+
+def _fits(result: Result, released: ReleasedNotebook) -> bool:
+    """Whether it has a verdict on all that has points today, and on nothing else."""
+    if result.status != "graded":
+        return result.status == "unreadable"
+    points = {item.name: item.points for item in released.items if item.kind in ("exercise", "test")}
+    questions = {item.name for item in released.items if item.kind == "written"}
+    return (
+        points == {name: item.max_score for name, item in result.scored.items()}
+        and all(
+            isinstance(item.score, (int, float)) and 0 <= item.score <= item.max_score + _ROUNDING
+            for item in result.scored.values()
+        )
+        and isinstance(result.written, dict)
+        and questions <= result.written.keys()
+    )
+
+
 class Grader:
     def __init__(self, course: Course, released: ReleasedNotebook) -> None:
-        self.course, self.name = course, released.assignment
+        self.course, self.name, self._released = course, released.assignment, released
         self.bundle = load_bundle(course, self.name, hidden=True, released=released)
         self._executor = new_executor(self.bundle.rules.limits, [course.root])
 
@@ -83,7 +110,15 @@ class Grader:
         if (result.submission_hash, result.settings_hash, result.student, result.other_work_hash) != now:
             return False
         path = self.notebook_path(result.student)
-        return path.is_file() and is_whole(path.read_bytes())
+        return _fits(result, self._released) and path.is_file() and is_whole(path.read_bytes())
+
+    def is_outdated(self, result: Result) -> bool:
+        """Whether it was given with other settings, tests, helpers of the student's, or another version of the kit."""
+        submission = self.submission(result.student)
+        if not result.settings_hash:  # the kit failed on it, and gave no grade
+            return False
+        has_other_helpers = submission.folder.is_dir() and result.other_work_hash != self._other_work_hash(submission)
+        return has_other_helpers or result.settings_hash != self.settings_hash
 
     def _other_work(self, submission: Submission) -> dict[str, Submission]:
         folders = [submission.folder.with_name(name) for name in self.bundle.suppliers]

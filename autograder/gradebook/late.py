@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 
 from autograder.course.settings import YEARS, Settings
 
+SHOWN = "%Y-%m-%d %H:%M %Z"
 _TIMESTAMP = re.compile(
-    r"(\d{4})[-/](\d\d?)[-/](\d\d?)[T ]+(\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)? *(?:(?:UTC|GMT)?([+-][\d:]+)|(\S*))"
+    r"(\d{4})[-/](\d\d?)[-/](\d\d?)[T ]+(\d\d?):(\d\d)(?::(\d\d)(?:\.(\d+))?)? *(?:(?:UTC|GMT)?([+-][\d:]+)|(\S*))"
 )
 
 
@@ -29,14 +30,19 @@ def in_zone(moment: datetime, settings: Settings) -> datetime:
     return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
+def shown(moment: datetime, settings: Settings) -> str:
+    local = in_zone(moment, settings)
+    return local.strftime(SHOWN.replace("%M", "%M:%S") if local.second else SHOWN)
+
+
 def read_timestamp(text: str, settings: Settings) -> datetime | None:
     """In UTC, which a time without a zone is in, as for nbgrader. Its parser misreads `+0900` and `JST`."""
     if not (match := _TIMESTAMP.fullmatch(text)):
         return None
     year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
-    offset, zone = match.groups()[6:]
+    fraction, offset, zone = match.groups("")[6:]
     try:
-        moment = datetime(year, month, day, hour, minute, second)
+        moment = datetime(year, month, day, hour, minute, second, int(fraction[:6].ljust(6, "0")))
         readings = [in_zone(moment.replace(fold=fold), settings) for fold in (0, 1)]
         if offset:
             moment = datetime.fromisoformat(moment.isoformat() + offset)
@@ -50,18 +56,17 @@ def read_timestamp(text: str, settings: Settings) -> datetime | None:
 
 
 def lateness(
-    settings: Settings, assignment: str, student: str, handed_in: datetime | None, marked_late: bool
+    settings: Settings, due: datetime | None, is_extended: bool, handed_in: datetime | None, marked_late: bool
 ) -> Lateness:
-    own, policy = settings.of(assignment), settings.late
-    due = own.extensions.get(student, own.due)
     if due is None:
         return Lateness()
-    due, is_extended = in_zone(due, settings), student in own.extensions
+    due, policy = in_zone(due, settings), settings.late
     if handed_in is None:
         days = int(marked_late and not is_extended)
     else:
         # In UTC, since subtraction within one zone ignores a change of daylight saving time.
-        over = handed_in.astimezone(UTC) - due.astimezone(UTC) - timedelta(minutes=policy.grace_minutes)
+        over = handed_in.astimezone(UTC).replace(microsecond=0) - due.astimezone(UTC)
+        over -= timedelta(minutes=policy.grace_minutes)
         days, handed_in = max(0, math.ceil(over / timedelta(days=1))), in_zone(handed_in, settings)
     percent = min(policy.max_percent, days * policy.percent_per_day)
     return Lateness(due, is_extended, handed_in, days, percent, is_assumed=handed_in is None and days > 0)

@@ -5,15 +5,16 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from autograder.course.folder import Course
+from autograder.engine.model.enums import Status
 from autograder.engine.model.released import Item, ReleasedNotebook, check_cell_of
 from autograder.engine.model.result import Result
 from autograder.engine.notebook.read import clean_source
 from autograder.engine.words import Message
-from autograder.files import decode
+from autograder.gradebook.due_dates import DueDates
 from autograder.gradebook.late import Lateness, lateness, read_timestamp
 from autograder.gradebook.submission import Submission
 
@@ -55,7 +56,9 @@ class GradebookEntry:
     marks: dict[str, Mark] = field(default_factory=dict)
     comments: dict[str, str] = field(default_factory=dict)
     penalty: float | None = None
-    timestamp: datetime | None = None
+    extension: timedelta | None = None
+    """One that a person entered."""
+    name: str = ""
 
     @property
     def is_marked(self) -> bool:
@@ -100,6 +103,22 @@ class StudentGrade:
         is_unread = self.result is None or (self.result.status != "graded" and mark.needs_review)
         return None if is_unread else replace(mark, auto=self.auto_score(item)).score
 
+    def verdict(self, item: Item) -> Status | None:
+        """The automatic one, unless a manual mark contradicts it: full marks are a pass, and less is none."""
+        if not self.result or not (outcome := self.result.scored.get(item.name)):
+            return None
+        manual = self.mark(item).manual
+        if manual is None or manual == outcome.score or not item.points:
+            return outcome.status
+        return Status.PASSED if manual >= item.points else Status.FAILED
+
+    @property
+    def unconfirmed_marks(self) -> list[Item]:
+        """Manual marks that were given before the work, or its automatic score, changed."""
+        return [
+            item for item in self.released.items if self.mark(item).manual is not None and self.mark(item).needs_review
+        ]
+
     @property
     def status(self) -> GradeStatus:
         if self.result is None:
@@ -132,7 +151,7 @@ class StudentGrade:
         reasons = [Message(f"person.{self.status}")] if self.status in ("unreadable", "ungraded", "unmarked") else []
         reasons += [Message("person.note", {"note": note}) for note in notes]
         marked = [(item, self.mark(item)) for item in self.released.items if self.mark(item).manual is not None]
-        if any(mark.needs_review for _, mark in marked):
+        if self.unconfirmed_marks:
             reasons.append(Message("person.resubmitted"))
         if names := [item.name for item, mark in marked if (mark.manual or 0) > item.points]:
             reasons.append(Message("person.above-maximum", {"names": names}))
@@ -140,7 +159,12 @@ class StudentGrade:
 
 
 def student_grade(
-    course: Course, released: ReleasedNotebook, student: str, result: Result | None, entry: GradebookEntry
+    course: Course,
+    released: ReleasedNotebook,
+    student: str,
+    result: Result | None,
+    entry: GradebookEntry,
+    dates: DueDates,
 ) -> StudentGrade:
     assignment = released.assignment
     folder = course.submitted / student / assignment
@@ -150,14 +174,15 @@ def student_grade(
     if isinstance(notes := record.get("notes"), list):  # what `attnkit collect` had to decide
         doubts += [Message("person.note", {"note": clean_source(str(note))}) for note in notes[:10]]
     handed_in = None
-    if text := decode(submission.side_file("timestamp.txt") or b"")[0].strip():
+    if text := submission.timestamp:
         handed_in = read_timestamp(text, course.settings)
         if not handed_in:
             doubts.append(Message("person.bad-timestamp"))
     if gradebook_id(student) != student:
         doubts.append(Message("person.odd-id"))
-    late = lateness(course.settings, assignment, student, handed_in, record.get("marked_late") is True)
+    due = dates.of_student(student, entry.extension)
+    late = lateness(course.settings, due, due != dates.of_class, handed_in, record.get("marked_late") is True)
     if handed_in is None and record.get("marked_late") is True and course.settings.late.percent_per_day:
         doubts.append(Message("person.marked-late"))
     name = clean_source(record["name"]) if isinstance(record.get("name"), str) else ""
-    return StudentGrade(student, name, released, result, entry, late, handed_in, folder.is_dir(), doubts)
+    return StudentGrade(student, entry.name or name, released, result, entry, late, handed_in, folder.is_dir(), doubts)

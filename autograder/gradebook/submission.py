@@ -17,10 +17,12 @@ from autograder.engine.notebook.read import (
     read_bytes,
 )
 from autograder.errors import require_format
+from autograder.files import decode
 
 MAX_FILES = 5000
 MAX_NOTEBOOKS = 30
-SIDE_FILES = ("timestamp.txt", "submission_secret.txt", "submission.json")
+TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
+SIDE_FILES = (TIMESTAMP, SECRET, "submission.json")
 """What nbgrader's exchange and `attnkit collect` put beside a notebook."""
 
 
@@ -86,6 +88,10 @@ class Submission(Mapping[str, bytes]):
             if path.is_file() and not path.is_symlink() and path.stat().st_size < 2**20:
                 return path.read_bytes()
         return None
+
+    @property
+    def timestamp(self) -> str:
+        return decode(self.side_file(TIMESTAMP) or b"")[0].strip()
 
     @cached_property
     def record(self) -> dict[str, Any]:

@@ -37,7 +37,8 @@ def grade(student: str, force: bool) -> Graded:
 def grade_with(grader: Grader, student: str, force: bool, announce: Callable[[str], None] | None = None) -> Graded:
     submission, path = grader.submission(student), grader.notebook_path(student)
     before = stored_result(grader.course, grader.name, student)
-    earlier_scores = {name: item.score for name, item in before.scored.items()} if before else {}
+    earlier = before.scored if before else {}
+    earlier_scores = {name: item.score for name, item in earlier.items() if isinstance(item.score, (int, float))}
     if before and not force and grader.is_current(before, submission):
         copy_side_files(submission, path.parent)
         if before.words_hash != grader.words_hash:

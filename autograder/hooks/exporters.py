@@ -5,6 +5,7 @@ notebook stop at a renamed file, a bad timestamp or a busy gradebook. Other assi
 """
 
 import fnmatch
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,11 @@ from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.gradebook.batch import grade_in_turn
 from autograder.gradebook.grader import confinement_warning
 from autograder.gradebook.submission import submitters
+from autograder.gradebook.warnings import grade_warnings, how_to_regrade, setting_warnings, some_of
+from autograder.hooks.dialog import warnings_first
+from autograder.hooks.feedback import reportable_grade
 from autograder.log import telling_of_faults
-from autograder.reports.student import write_report
+from autograder.reports.student import report_path, write_report
 
 
 class _KitExporter(Exporter):
@@ -30,13 +34,14 @@ class _KitExporter(Exporter):
         self.converter: Any = kwargs["parent"]
         self.directory = self.converter.coursedir
         self.course = Course(Path(self.directory.root))
-        try:
-            with telling_of_faults(self.warn):
-                for name in self._take_over():
-                    self.convert(name)
-        except (KitError, OSError) as error:
-            self.converter.log.error("%s", error)
-            raise NbGraderException(str(error)) from None
+        with warnings_first(self.converter):
+            try:
+                with telling_of_faults(self.warn):
+                    for name in self._take_over():
+                        self.convert(name)
+            except (KitError, OSError) as error:
+                self.converter.log.error("%s", "\n".join(map(printable, str(error).split("\n"))))
+                raise NbGraderException(str(error)) from None
 
     def convert(self, name: str) -> None:
         raise NotImplementedError
@@ -61,11 +66,15 @@ class _KitExporter(Exporter):
         self.converter.run_pre_convert_hook()
 
     def after(self, name: str, student: str) -> None:
-        self.converter.set_permissions(name, student)
+        # Autograde's default is read-only files, which Windows would not let the kit replace.
+        if not isinstance(self, AutogradeExporter) or "permissions" in self.converter.config.Autograde:
+            with suppress(PermissionError):  # in a shared course, a file may be another account's
+                self.converter.set_permissions(name, student)
         self.converter.run_post_convert_hook()
 
-    def warn(self, text: str) -> None:
-        self.converter.log.warning("%s", printable(text))
+    def warn(self, *texts: str) -> None:
+        for text in texts:
+            self.converter.log.warning("%s", printable(text))
 
 
 class AssignmentExporter(_KitExporter, NotebookExporter):
@@ -77,8 +86,9 @@ class AssignmentExporter(_KitExporter, NotebookExporter):
             for line in (LOST_MISTAKES, *problems):
                 self.warn(line)
         if not self.converter.no_database:
-            with AssignmentGradebook(self.course, name, self.directory) as gradebook:
+            with AssignmentGradebook(self.course, name, self.converter) as gradebook:
                 gradebook.register()
+                self.warn(*setting_warnings(gradebook))
         self.converter.log.info("Released %s", self.course.released / name)
         self.after(name, ".")
 
@@ -87,9 +97,10 @@ class AutogradeExporter(_KitExporter, NotebookExporter):
     def convert(self, name: str) -> None:
         if not (students := self.students(self.course.submitted, name)):
             return
-        if warning := confinement_warning(self.course):
-            self.warn(warning)
-        with AssignmentGradebook(self.course, name, self.directory) as gradebook:
+        with AssignmentGradebook(self.course, name, self.converter) as gradebook:
+            self.warn(*setting_warnings(gradebook))
+            if warning := confinement_warning(self.course):
+                self.warn(warning)
             if not self.converter.create_student and (strangers := gradebook.strangers(students)):
                 raise KitError(
                     f"The gradebook has no student {printable(', '.join(strangers))}. "
@@ -103,6 +114,7 @@ class AutogradeExporter(_KitExporter, NotebookExporter):
                 after=lambda student: self.after(name, student),
             )
         self.converter.log.info("%s: %d graded, %d unchanged.", name, summary.graded, summary.unchanged)
+        self.warn(*summary.warnings)
         for move in summary.moves():
             self.warn(f"Grade moved: {move}")
         for student, reasons in summary.need_a_person.items():
@@ -117,13 +129,23 @@ class FeedbackExporter(_KitExporter, HTMLExporter):
     """Reports are always written afresh, so that they show the latest manual marks."""
 
     def convert(self, name: str) -> None:
-        with AssignmentGradebook(self.course, name, self.directory) as gradebook:
+        with AssignmentGradebook(self.course, name, self.converter) as gradebook:
             gradebook.register()
+            grades, outdated = [], []
             for student in self.students(self.course.autograded, name):
-                if not (result := gradebook.valid_result(student)):
-                    self.warn(f"No feedback for {student}: the work or the points have changed. Run autograde first.")
+                path = report_path(self.course, name, student)
+                if not (grade := reportable_grade(gradebook, student)):
+                    path.unlink(missing_ok=True)
+                    outdated.append(student)
                     continue
                 self.before(self.course.autograded, name, student)
-                path = write_report(self.course, gradebook.record({student: result})[0])
+                write_report(self.course, grade)
+                grades.append(grade)
                 self.converter.log.info("Wrote %s", printable(str(path)))
                 self.after(name, student)
+            self.warn(*grade_warnings(gradebook, grades))
+        if outdated:
+            raise KitError(
+                f"No feedback for {some_of(outdated)}: the work, the points or the settings have changed since it was "
+                f"graded. {how_to_regrade(name)}"
+            )

@@ -13,6 +13,8 @@ from pygments.token import Comment, Keyword, Number, String
 
 from autograder.engine import html
 from autograder.engine.words import Words
+from autograder.gradebook.late import SHOWN
+from autograder.reports.markdown import markdown_html
 
 _LEXER = PythonLexer(stripnl=False)
 _TOKEN_CLASSES = ((Comment, "c"), (Keyword, "k"), (String, "s"), (Number, "n"))
@@ -30,7 +32,8 @@ def _highlighted(code: str, is_anonymous: bool) -> tuple[str, ...]:
             style == "c"
             or (style == "s" and not re.fullmatch(r"""["']+|[a-z]{1,5}[_\d]\w*|[a-z., ]*->[a-z. ]*""", text))
         ):
-            text = "\n" * text.count("\n") or ("" if style == "c" else "…")
+            mark = "" if style == "c" else "…"
+            text = "\n" * text.count("\n") or mark
         lines = escape(text).split("\n")
         pieces.append("\n".join(f'<span class="t-{style}">{line}</span>' if style and line else line for line in lines))
     rest = [] if is_anonymous or len(code) <= _MAX_HIGHLIGHTED else ["…"]
@@ -54,8 +57,9 @@ _ENVIRONMENT.filters |= {
     "finding": lambda finding: Markup(html.finding_html(finding)),
     "picture": lambda picture, words: Markup(html.picture_html(picture, words)),
     "code": _code,
+    "markdown": markdown_html,
     "points": lambda number: "–" if number is None else f"{round(number, 2):g}",
-    "moment": lambda moment: moment.strftime("%Y-%m-%d %H:%M %Z"),
+    "moment": lambda moment: moment.strftime(SHOWN),
 }
 _ENVIRONMENT.globals |= {"shared_style": Markup(html.STYLE), "marks": html.STATUS_MARKS}
 

@@ -4,17 +4,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.course.folder import Course
+from autograder.engine.model.enums import Status
 from autograder.engine.model.released import Item
 from autograder.engine.model.result import ExerciseResult
 from autograder.files import write_atomically
 from autograder.gradebook.student_grade import Mark, StudentGrade
-from autograder.gradebook.submission import Submission
+from autograder.gradebook.submission import SECRET, TIMESTAMP, Submission
 from autograder.gradebook.worker import copy_side_files
 from autograder.reports.pages import render
 
-_FOR_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")
-_URGENCY = {"failed": 0, "not_attempted": 1, "passed": 3}
-_URGENCY_OF_WRITTEN = 2
+_URGENCY: dict[Status | None, int] = {Status.FAILED: 0, Status.NOT_ATTEMPTED: 1, None: 2, Status.PASSED: 3}
 
 
 @dataclass
@@ -24,20 +23,27 @@ class _Section:
     mark: Mark
     comment: str | None
     outcome: ExerciseResult | None
+    verdict: Status | None
     written: str | None
+
+    @property
+    def is_overruled(self) -> bool:
+        """Then what the tests found would contradict the mark."""
+        return self.outcome is not None and self.outcome.status != self.verdict
 
 
 def report_path(course: Course, assignment: str, student: str) -> Path:
     return course.feedback / student / assignment / f"{assignment}.html"
 
 
-def write_report(course: Course, grade: StudentGrade) -> Path:
+def write_report(course: Course, grade: StudentGrade) -> bool:
+    """Whether the page has changed."""
     assignment = grade.released.assignment
     path, page = report_path(course, assignment, grade.student), student_report(course, grade).encode()
-    copy_side_files(Submission(course.autograded / grade.student / assignment), path.parent, _FOR_THE_EXCHANGE)
-    if not path.is_file() or path.read_bytes() != page:
+    copy_side_files(Submission(course.autograded / grade.student / assignment), path.parent, (TIMESTAMP, SECRET))
+    if is_new := not path.is_file() or path.read_bytes() != page:
         write_atomically(path, page)
-    return path
+    return is_new
 
 
 def student_report(course: Course, grade: StudentGrade) -> str:
@@ -50,15 +56,14 @@ def student_report(course: Course, grade: StudentGrade) -> str:
             grade.mark(item),
             comments.pop(item.name, None),
             result.scored.get(item.name),
+            grade.verdict(item),
             result.written.get(item.name),
         )
         for item in grade.released.items
     ]
     # Within each kind the notebook's order stays: later exercises build on earlier ones.
-    ordered = sorted(
-        sections, key=lambda section: _URGENCY[section.outcome.status] if section.outcome else _URGENCY_OF_WRITTEN
-    )
-    unsolved = [section for section in ordered if section.outcome and section.outcome.status != "passed"]
+    ordered = sorted(sections, key=lambda section: _URGENCY[section.verdict])
+    unsolved = [section for section in ordered if section.verdict not in (None, Status.PASSED)]
     return render(
         "student.html",
         course.words(result.language),
@@ -69,5 +74,6 @@ def student_report(course: Course, grade: StudentGrade) -> str:
             section for section in ordered if result.status == "graded" or section.comment or section.score is not None
         ],
         first=unsolved[0] if unsolved else None,
+        overruled=[section.item.name for section in sections if section.is_overruled],
         other_comments=comments,
     )

@@ -1,7 +1,6 @@
 """`kit`, the object behind a notebook's checks."""
 
 import contextlib
-import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -19,6 +18,7 @@ from autograder.student.bundles import practice_bundle
 from autograder.student.earlier import EarlierWork
 from autograder.student.notebooks import Saved, own_file
 from autograder.student.practice import Practice
+from autograder.student.under_nbgrader import tell_nbgrader
 
 T = TypeVar("T")
 
@@ -68,12 +68,7 @@ class Kit:
             check = self._practice.check(name, self._kernel(), self._saved())
             rich, text = views.check(name, check, self._words)
             _show(rich, text)
-            if (
-                check.result.status != "passed"
-                and os.environ.get("NBGRADER_VALIDATING")
-                and name in self._bundle.rules.points
-            ):
-                raise AssertionError(text)  # the only kind of failure that `nbgrader validate` sees
+            tell_nbgrader(check.result.status != "passed" and name in self._bundle.rules.points, text, self._words)
         return None
 
     def ready(self, *names: str) -> bool:
