@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from autograder import __version__
+from autograder.cli.returning import return_reports
 from autograder.engine.words import kit_languages
 from autograder.errors import KitError
 from autograder.log import telling_of_faults
@@ -234,7 +235,11 @@ def report(assignment: str, anonymous: bool) -> None:
 @click.option("--output", type=_PATH, required=True, metavar="FILE", help="The CSV file to write.")
 @click.option("--into", "sheet", type=_PATH, metavar="SHEET", help="Fill in a copy of this Canvas or Moodle sheet.")
 @click.option("--column", metavar="TITLE", help="With --into: the sheet's column, if its title is not found.")
-def export(assignment: str, output: Path, sheet: Path | None, column: str | None) -> None:
+@click.option("--feedback", is_flag=True, help="With --into: tell the score and the first thing to fix, in Moodle.")
+@click.option("--feedback-column", metavar="TITLE", help="With --feedback: its column, if the title is not found.")
+def export(
+    assignment: str, output: Path, sheet: Path | None, column: str | None, feedback: bool, feedback_column: str | None
+) -> None:
     """Write grades as CSV, or into the LMS's own sheet.
 
     \b
@@ -244,6 +249,12 @@ def export(assignment: str, output: Path, sheet: Path | None, column: str | None
     """
     if column and not sheet:
         raise click.UsageError("--column names a column of the sheet, so it needs --into SHEET.")
+    feedback = feedback or feedback_column is not None
+    if feedback and not sheet:
+        raise click.UsageError("--feedback fills a column of Moodle's grading worksheet, so it needs --into SHEET.")
     from autograder.cli.grading import run_export
 
-    run_export(assignment, output, sheet, column)
+    run_export(assignment, output, sheet, column, feedback, feedback_column)
+
+
+main.add_command(return_reports)

@@ -139,7 +139,9 @@ def run_report(assignment: str, is_anonymous: bool) -> None:
         share_with_group(course, name)
 
 
-def run_export(assignment: str, output: Path, sheet: Path | None, column: str | None) -> None:
+def run_export(
+    assignment: str, output: Path, sheet: Path | None, column: str | None, feedback: bool, feedback_column: str | None
+) -> None:
     from autograder.lms.grades import GradeRow, refuse_workbook_name, write_csv
     from autograder.lms.sheet import fill_sheet
 
@@ -152,7 +154,10 @@ def run_export(assignment: str, output: Path, sheet: Path | None, column: str | 
     warn(warnings)
     rows = [GradeRow.of(grade) for grade in grades]
     if sheet:
-        return show(fill_sheet(sheet, rows, name, output, column).lines())
+        from autograder.cli.comments import sheet_comments
+
+        comments = sheet_comments(course, name, grades, feedback_column) if feedback else None
+        return show(fill_sheet(sheet, rows, name, output, column, comments).lines())
     write_csv(rows, [item.name for item in released.items], output)
     counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in rows).items())
     return show([f"Wrote {output}: {counts}. Only graded work has a total."])

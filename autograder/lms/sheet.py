@@ -12,6 +12,7 @@ from autograder.errors import KitError
 from autograder.files import write_atomically
 from autograder.lms.cells import decimal_mark, folded, number, student_key, tokens
 from autograder.lms.column import find_column
+from autograder.lms.comments import Comments, fill_comments
 from autograder.lms.filenames import Lms
 from autograder.lms.grades import GradeRow, format_number, refuse_workbook_name
 from autograder.lms.layout import Sheet, read_sheet, titled
@@ -40,6 +41,7 @@ class Filled:
     not_in_course: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     scaling: list[str] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
 
     def lines(self) -> list[str]:
         """The summary for the terminal."""
@@ -47,6 +49,7 @@ class Filled:
             f"Wrote {self.output}: {counted(len(self.grades), 'grade')} in the column '{self.column}' "
             f"of the {_KINDS[self.lms]}, matched by '{self.matched_by}'.",
             *self.scaling,
+            *self.comments,
         ]
         sections = {
             "Changed from the sheet's value": self.changed,
@@ -65,7 +68,12 @@ class Filled:
 
 
 def fill_sheet(
-    sheet: Path, rows: Sequence[GradeRow], assignment: str, output: Path, column: str | None = None
+    sheet: Path,
+    rows: Sequence[GradeRow],
+    assignment: str,
+    output: Path,
+    column: str | None = None,
+    comments: Comments | None = None,
 ) -> Filled:
     """Write a copy of `sheet` to `output` in which only the cells of graded students differ."""
     table = read_sheet(sheet)
@@ -102,7 +110,12 @@ def fill_sheet(
             filled.warnings += [f"{who}: {doubt}" for doubt in _doubts(table, row, grade, value, maximum)]
     filled.not_in_sheet = _not_in_sheet(rows, {grade.student for grade in matches.values()})
     filled.warnings += _upload_warnings(table)
-    write_atomically(output, table.file.with_cells(target, values, table.separator))
+    columns = {target: values}
+    if comments:
+        students = {row: grade.student for row, grade in matches.items()}
+        commented = fill_comments(table, comments, students, filled.grades, target)
+        columns[commented.column], filled.comments = commented.values, commented.lines()
+    write_atomically(output, table.file.with_cells(columns, table.separator))
     return filled
 
 

@@ -55,15 +55,23 @@ class SheetFile:
                 rows.append(Row(line))
         raise ValueError(f"a quotation mark on line {line} is not closed where its cell ends")
 
-    def with_cells(self, column: int, values: Mapping[Row, str], separator: str) -> bytes:
+    def with_cells(self, columns: Mapping[int, Mapping[Row, str]], separator: str) -> bytes:
+        """The file with new values, given by column and then by row. Its encoding must be able to hold them."""
         pieces, position = [], 0
-        for row in sorted(values, key=lambda row: row.line):
-            lacking = max(0, column + 1 - len(row.spans))  # spreadsheets drop empty cells at a row's end
-            start, end = (row.spans[-1][1],) * 2 if lacking else row.spans[column]
-            is_quoted = separator in values[row] or self.text[start:end].startswith('"')
-            pieces += [self.text[position:start], separator * lacking, f'"{values[row]}"' if is_quoted else values[row]]
-            position = end
+        for row in sorted({row for values in columns.values() for row in values}, key=lambda row: row.line):
+            cells = [self.text[start:end] for start, end in row.spans]
+            for column, values in columns.items():
+                if row in values:
+                    cells += [""] * (column + 1 - len(cells))  # spreadsheets drop empty cells at a row's end
+                    cells[column] = self._spelled(values[row], cells[column], separator)
+            pieces += [self.text[position : row.spans[0][0]], separator.join(cells)]
+            position = row.spans[-1][1]
         return self.bom + "".join([*pieces, self.text[position:]]).encode(self.codec)
+
+    def _spelled(self, value: str, old: str, separator: str) -> str:
+        if old.startswith('"') or separator in value or re.search(r'["\s]', value):
+            value = '"' + value.replace('"', '""') + '"'
+        return value.encode(self.encoding).decode(self.codec)
 
 
 def read_sheet_file(path: Path) -> SheetFile:

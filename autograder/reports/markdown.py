@@ -22,7 +22,8 @@ _ATTRIBUTES = {"display", "displaystyle", "mathvariant", "stretchy", "fence", "f
 def _formula(tex: str, is_block: bool, typed: str) -> str:
     if len(tex) <= _MAX_FORMULA:
         try:
-            return _mathml(convert_to_element(tex, display="block" if is_block else "inline"))
+            mathml = _mathml(convert_to_element(tex, display="block" if is_block else "inline"))
+            return mathml.replace("<math", f'<math alttext="{html.escape(tex)}"', 1)
         except Exception:  # the converter's errors share no base class, and all mean TeX that it does not know
             pass
     return html.escape(typed)

@@ -44,6 +44,10 @@ def _code(code: str, marked: Collection[int | None] = (), is_anonymous: bool = F
     return Markup(html.code_html(_highlighted(code, is_anonymous), marked))
 
 
+def points(number: float | None) -> str:
+    return "–" if number is None else f"{round(number, 2):g}"
+
+
 _ENVIRONMENT = Environment(
     loader=PackageLoader("autograder.reports"),
     autoescape=True,
@@ -58,7 +62,7 @@ _ENVIRONMENT.filters |= {
     "picture": lambda picture, words: Markup(html.picture_html(picture, words)),
     "code": _code,
     "markdown": markdown_html,
-    "points": lambda number: "–" if number is None else f"{round(number, 2):g}",
+    "points": points,
     "moment": lambda moment: moment.strftime(SHOWN),
 }
 _ENVIRONMENT.globals |= {"shared_style": Markup(html.STYLE), "marks": html.STATUS_MARKS}

@@ -46,6 +46,11 @@ def write_report(course: Course, grade: StudentGrade) -> bool:
     return is_new
 
 
+def first_to_fix(grade: StudentGrade) -> Item | None:
+    unsolved = [item for item in grade.released.items if grade.verdict(item) not in (None, Status.PASSED)]
+    return min(unsolved, key=lambda item: _URGENCY[grade.verdict(item)], default=None)
+
+
 def student_report(course: Course, grade: StudentGrade) -> str:
     result, comments = grade.result, dict(grade.entry.comments)
     assert result
@@ -63,7 +68,7 @@ def student_report(course: Course, grade: StudentGrade) -> str:
     ]
     # Within each kind the notebook's order stays: later exercises build on earlier ones.
     ordered = sorted(sections, key=lambda section: _URGENCY[section.verdict])
-    unsolved = [section for section in ordered if section.verdict not in (None, Status.PASSED)]
+    first = first_to_fix(grade)
     return render(
         "student.html",
         course.words(result.language),
@@ -73,7 +78,7 @@ def student_report(course: Course, grade: StudentGrade) -> str:
         ordered=[
             section for section in ordered if result.status == "graded" or section.comment or section.score is not None
         ],
-        first=unsolved[0] if unsolved else None,
+        first=next((section for section in sections if section.item is first), None),
         overruled=[section.item.name for section in sections if section.is_overruled],
         other_comments=comments,
     )
