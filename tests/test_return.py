@@ -105,7 +105,9 @@ def test_canvas_gets_notebooks_under_its_two_ids(course):
     assert "103: Canvas gave it no number" in told and "renamed to .ipynb: 104\n" in told
 
 
-@pytest.mark.parametrize("name", ["12_34", "anon", "", None, "../a/b", "_", ".x", "x_9_assignsubmission_file", "\ud800"])
+@pytest.mark.parametrize(
+    "name", ["12_34", "anon", "", None, "../a/b", "_", ".x", "x_9_assignsubmission_file", "\ud800"]
+)
 def test_no_name_changes_the_address(name):
     keys = {"name": name, "lms_id": "7", "attachment": 8}
     assert list(as_moodle_reads({address("moodle", "s", keys | {"lms": "moodle"}, FIRST).path: ""})) == ["7"]
@@ -218,7 +220,9 @@ def test_the_worksheet_tells_the_score_and_the_first_thing_to_fix(course, langua
     rows = commented(course, sheet, encoding=encoding, separator=separator)[1]
     assert [row[:4] + row[5:6] for row in rows] == [row[:4] + row[5:6] for row in sheet]
     told = comments(rows)
-    score, first, line = ("Score", "Fix this first", "line 3") if language == "en" else ("得点", "最初に直すところ", "3 行目")
+    score, first, line = (
+        ("Score", "Fix this first", "line 3") if language == "en" else ("得点", "最初に直すところ", "3 行目")
+    )
     assert told["101"].startswith(f"<p>{score}: {full_marks(course) - 2} / {full_marks(course)}")
     assert first not in told["101"] and f"{first}: softmax" in told["103"]
     assert all(text in told["102"] for text in (f"{first}: softmax", line, "<code>keepdims"))
@@ -262,7 +266,9 @@ def test_a_sheet_without_a_column_for_comments(course):
     assert "no columns titled 'Grade' that can" in refusal(moodle_sheet(PEOPLE), "--feedback-column", "Grade")
     assert not (course.root / "up.csv").exists()
     assert "--into" in course.attnkit("export", FIRST, "--output", "up.csv", "--feedback", status=2)
-    assert "keepdims" in comments(commented(course, moodle_sheet(PEOPLE, "nl"), "--feedback-column", "Feedback")[1])["102"]
+    assert (
+        "keepdims" in comments(commented(course, moodle_sheet(PEOPLE, "nl"), "--feedback-column", "Feedback")[1])["102"]
+    )
 
 
 def test_the_notebook_shows_the_report_in_jupyterlab(course, browser):
@@ -276,6 +282,7 @@ def test_the_notebook_shows_the_report_in_jupyterlab(course, browser):
         report.locator("mjx-container").first.wait_for()
         assert report.locator("mjx-container").count() == 1
         assert all(text in report.inner_text() for text in ("Fix this first", "$5 or $6", "▶  3", "<img id=planted"))
-        assert report.locator("td[style*=background-color]", has_text="✗ 0.").count()
+        shade = report.locator("td", has_text="✗ 0.").first.evaluate("cell => getComputedStyle(cell).backgroundColor")
+        red, _, blue = map(int, re.findall(r"\d+", shade))
+        assert red < blue
         tab.assert_inert()
-        tab.page.set_viewport_size({"width": 1280, "height": 2400}); tab.page.wait_for_timeout(1500); tab.page.screenshot(path="/tmp/returns_lab.png")  # TEMP

@@ -4,6 +4,7 @@ Jupyter removes style sheets, MathML and anchors from a notebook that it does no
 a Markdown cell with styles on its elements, line numbers as text and formulas as TeX.
 """
 
+import colorsys
 import html
 import json
 import re
@@ -29,6 +30,7 @@ _STYLES = {
     ".typed": f"{_CODE};margin:8px 0;padding:6px 10px",
     ".comment": "background-color:#e8f1fc",
 }
+_SHADE = re.compile(r"background:hsl\((\d+),(\d+)%,(\d+)%\)")
 _RENAMED = {"body": "div", "section": "div", "a": "span"}
 
 
@@ -57,7 +59,7 @@ class _Body(HTMLParser):
             self._is_in_formula = True
         elif not self._is_in_formula:
             styles = [_STYLES.get(key) for key in (tag, *(f".{name}" for name in classes))]
-            own = attributes.get("style", "").replace("background:", "background-color:")
+            own = _SHADE.sub(_shade, attributes.get("style", ""))
             style = html.escape(";".join(filter(None, [*styles, own])))
             self.pieces.append(f"<{_RENAMED.get(tag, tag)}" + (f' style="{style}">' if style else ">"))
             if "ak-line" in classes:
@@ -73,6 +75,13 @@ class _Body(HTMLParser):
         if not self._is_in_formula:
             # Jupyter finds no formula across elements, so this keeps two dollar signs as they are.
             self.pieces.append(re.sub(r"&#36;|&#92;", r"<span>\g<0></span>", _inert(data)))
+
+
+def _shade(match: re.Match[str]) -> str:
+    """Jupyter drops a colour that is written as `hsl()`."""
+    hue, saturation, lightness = map(int, match.groups())
+    channels = colorsys.hls_to_rgb(hue / 360, lightness / 100, saturation / 100)
+    return "background-color:#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
 def _inert(text: str) -> str:
