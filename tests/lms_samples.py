@@ -111,3 +111,19 @@ def write_sheet(path, rows, encoding="utf-8", separator=",", line_end="\n", quot
 
 def read_sheet(path, encoding="utf-8-sig", separator=","):
     return list(csv.reader(io.StringIO(path.read_bytes().decode(encoding), newline=""), delimiter=separator))
+
+
+def worksheet(people, language="en", teams=None, times=None):
+    """A grading worksheet with ID numbers. `people` is {participant: (name, ID number)}; the grade is column -6."""
+    header, participant = MOODLE_WORDS[language]
+    titles = header.split(",")
+    number, team = {"en": ("ID number", "Group"), "ja": ("IDナンバー", "グループ"), "nl": ("ID-nummer", "Groep")}[
+        language
+    ]
+    rows = [[*titles[:2], number, *titles[2:4], *([team] if teams else []), *titles[4:]]]
+    for user, (name, id) in people.items():
+        person = [f"{participant}{user}", name, id, f"{id.lower()}@example.org", "Submitted"]
+        rows.append(
+            [*person, *([teams[user]] if teams else []), "", "100.00", "Yes", (times or {}).get(user, "-"), "-", ""]
+        )
+    return rows

@@ -141,7 +141,7 @@ def test_canvas_with_translated_titles(fill):
 
 def test_ids_from_a_plain_folder_match_another_column_of_ids(fill):
     filled = fill(canvas_sheet(), [grade("login101", 10.0), grade("login102", 20.0), grade("103", 5.0)])
-    assert (filled.matched_by, filled.grades) == ("SIS Login ID", {"login101": 50, "login102": 100})
+    assert (filled.matched_by, filled.grades) == ("'SIS Login ID'", {"login101": 50, "login102": 100})
     assert filled.not_in_sheet == ["103: graded"]
 
 

@@ -15,6 +15,7 @@ from autograder.log import telling_of_faults
 
 _PATH = click.Path(path_type=Path)
 _LANGUAGE = click.Choice(kit_languages())
+_TIME_FORMAT = click.option("--time-format", metavar="FORMAT", help="Of the sheet's times, as in '%d.%m.%Y %H:%M'.")
 
 
 class _Failure(click.ClickException):
@@ -178,20 +179,79 @@ def check(file: Path, as_json: bool, watch: bool) -> None:
 
 
 @main.command()
-@click.argument("assignment")
-@click.argument("path", type=_PATH)
-def collect(assignment: str, path: Path) -> None:
-    """Put an LMS zip or a folder of notebooks into submitted/.
+@click.argument("file", type=_PATH)
+def roster(file: Path) -> None:
+    """Read the list of the class into the gradebook.
 
-    PATH is a Canvas zip, a Moodle zip or a folder. The LMS's numeric id becomes the student id.
+    FILE is a CSV file with a column `id`, a Canvas gradebook or a Moodle grading worksheet. Nobody is removed.
 
     \b
     Example:
-      attnkit collect 01_self_attention ~/Downloads/submissions.zip
+      attnkit roster class.csv
     """
-    from autograder.cli.grading import run_collect
+    from autograder.cli.people import run_roster
 
-    run_collect(assignment, path)
+    run_roster(file)
+
+
+@main.command()
+@click.argument("assignment")
+@click.argument("path", type=_PATH)
+@click.option("--sheet", type=_PATH, metavar="FILE", help="Moodle's grading worksheet, or a CSV file of ids and times.")
+@_TIME_FORMAT
+@click.option("--id-pattern", metavar="REGEX", help="For other systems: its group finds the id in each file's path.")
+def collect(assignment: str, path: Path, sheet: Path | None, time_format: str | None, id_pattern: str | None) -> None:
+    """Put an LMS zip or a folder of notebooks into submitted/.
+
+    PATH is a Canvas zip, a Moodle zip or a folder. With Moodle, add --sheet: only the worksheet says who each
+    participant is, who is in a team, and when the work came.
+
+    \b
+    Example:
+      attnkit collect 01_self_attention submissions.zip --sheet worksheet.csv
+    """
+    if time_format and not sheet:
+        raise click.UsageError("--time-format is the form of a sheet's times, so it needs --sheet FILE.")
+    from autograder.cli.people import run_collect
+
+    run_collect(assignment, path, sheet, time_format, id_pattern)
+
+
+@main.command()
+@click.argument("assignment")
+@click.option("--sheet", type=_PATH, required=True, metavar="FILE", help="Its Moodle worksheet, or Canvas's gradebook.")
+@_TIME_FORMAT
+def merge(assignment: str, sheet: Path, time_format: str | None) -> None:
+    """Move work from the LMS's numbers to the students' own ids.
+
+    For work that was collected without --sheet. Marks, comments and earlier attempts move with it.
+
+    \b
+    Example:
+      attnkit merge 01_self_attention --sheet worksheet.csv
+    """
+    from autograder.cli.people import run_merge
+
+    run_merge(assignment, sheet, time_format)
+
+
+@main.command()
+@click.argument("assignment")
+@click.argument("student")
+@click.argument("number", type=int, required=False)
+def attempt(assignment: str, student: str, number: int | None) -> None:
+    """List a student's attempts, or let an earlier one count.
+
+    It counts with its own time, for their whole team, and until they hand in something new.
+
+    \b
+    Example:
+      attnkit attempt 01_self_attention s01
+      attnkit attempt 01_self_attention s01 1
+    """
+    from autograder.cli.people import run_attempt
+
+    run_attempt(assignment, student, number)
 
 
 @main.command()

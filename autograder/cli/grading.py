@@ -1,4 +1,4 @@
-"""`collect`, `grade`, `report` and `export`."""
+"""`grade`, `report` and `export`."""
 
 import statistics
 import time
@@ -36,16 +36,6 @@ def warn(warnings: Iterable[str]) -> None:
 
 def nearby(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-
-
-def run_collect(assignment: str, source: Path) -> None:
-    from autograder.lms.collect import collect
-
-    course = Course.here()
-    name = course.assignment(assignment)
-    show([*collect(source, course.submitted, name).lines(), f"Next: attnkit grade {name}"])
-    if is_shared(course):
-        share_with_group(course, name)
 
 
 def _students(course: Course, name: str) -> list[str]:
@@ -142,6 +132,8 @@ def run_report(assignment: str, is_anonymous: bool) -> None:
 def run_export(
     assignment: str, output: Path, sheet: Path | None, column: str | None, feedback: bool, feedback_column: str | None
 ) -> None:
+    from autograder.gradebook.roster import read_roster
+    from autograder.gradebook.warnings import lms_penalty_warnings
     from autograder.lms.grades import GradeRow, refuse_workbook_name, write_csv
     from autograder.lms.sheet import fill_sheet
 
@@ -157,7 +149,8 @@ def run_export(
         from autograder.cli.comments import sheet_comments
 
         comments = sheet_comments(course, name, grades, feedback_column) if feedback else None
-        return show(fill_sheet(sheet, rows, name, output, column, comments).lines())
+        warn(lms_penalty_warnings(grades))
+        return show(fill_sheet(sheet, rows, name, output, column, comments, roster=read_roster(course)).lines())
     write_csv(rows, [item.name for item in released.items], output)
     counts = ", ".join(f"{count} {status}" for status, count in Counter(row.status for row in rows).items())
     return show([f"Wrote {output}: {counts}. Only graded work has a total."])

@@ -91,6 +91,9 @@ class LateTable(_Table):
     percent_per_day: Percent
     max_percent: Percent
     grace_minutes: float = Field(ge=0, le=10**6)
+    slip_days: int = Field(ge=0, le=1000)
+    cutoff_days: Annotated[int, Field(ge=0, le=1000)] | None = None
+    extra_hours: dict[str, Annotated[float, Field(ge=0, le=10**4)]] = {}
 
 
 class NbgraderTable(_Table):

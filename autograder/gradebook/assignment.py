@@ -17,6 +17,7 @@ from autograder.gradebook.due_dates import DueDates
 from autograder.gradebook.grader import Grader, stored_result, valid_result
 from autograder.gradebook.memory import Memory
 from autograder.gradebook.notice import write_notice
+from autograder.gradebook.slip_days import SlipDays
 from autograder.gradebook.student_grade import GradebookEntry, Mark, StudentGrade, gradebook_id, student_grade
 from autograder.gradebook.submission import Submission, submitters
 
@@ -38,6 +39,7 @@ class AssignmentGradebook:
             raise lost_gradebook(self.directory, name)
         self._gradebook = open_gradebook(self.directory)
         self._session = self._gradebook.db
+        self._slip_days = SlipDays(course, name, self._session)
         self._grader: Grader | None = None
         self._notebook_id: str | None = None
         self._assignment_id: str | None = None
@@ -213,12 +215,14 @@ class AssignmentGradebook:
         return self._grader.is_outdated(result)
 
     def _grade(self, student: str, result: Result | None, entry: GradebookEntry) -> StudentGrade:
-        return student_grade(self.course, self.released, student, result, entry, self.due_dates)
+        return student_grade(
+            self.course, self.released, student, result, entry, self.due_dates, self._slip_days.available
+        )
 
     def _is_another_assignments_id(self, student: str) -> bool:
         """Moodle numbers its participants afresh for each assignment."""
         folders = list((self.course.submitted / student).glob("[!.]*/"))
-        return bool(folders) and all(Submission(folder).record.get("lms") == "moodle" for folder in folders)
+        return bool(folders) and all(Submission(folder).has_participant_number for folder in folders)
 
     def _submissions(self, students: Collection[str] | None) -> dict[str, Any]:
         handed, notebook = api.SubmittedAssignment, api.SubmittedNotebook

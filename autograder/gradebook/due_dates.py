@@ -8,8 +8,9 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from autograder.course.settings import Settings
-from autograder.gradebook.late import in_zone, shown
+from autograder.gradebook.late import Lateness, in_zone, lateness, read_timestamp, shown
 from autograder.gradebook.memory import Memory
+from autograder.gradebook.submission import Submission
 
 _DUE, _EXTENSION = "due", "extension"
 
@@ -49,7 +50,18 @@ class DueDates:
 
     def of_student(self, student: str, extension: timedelta | None) -> datetime | None:
         """`extension` is one that a person entered."""
-        return _later(self.configured(student), self._extended(extension) or self.entered)
+        due = _later(self.configured(student), self._extended(extension) or self.entered)
+        extra = timedelta(hours=self.settings.late.extra_hours.get(student, 0))
+        return _later(due, self.of_class + extra) if extra and self.of_class else due
+
+    def lateness(self, submission: Submission, extension: timedelta | None) -> Lateness:
+        """Before slip days."""
+        due, handed_in = (
+            self.of_student(submission.student, extension),
+            read_timestamp(submission.timestamp, self.settings),
+        )
+        is_marked_late = submission.record.get("marked_late") is True
+        return lateness(self.settings, due, due != self.of_class, handed_in, is_marked_late)
 
     def entered_extension(self, row: Any) -> timedelta | None:
         stored: timedelta | None = row.extension

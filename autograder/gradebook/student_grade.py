@@ -3,10 +3,10 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from autograder.course.folder import Course
 from autograder.engine.model.enums import Status
@@ -15,8 +15,8 @@ from autograder.engine.model.result import Result
 from autograder.engine.notebook.read import clean_source
 from autograder.engine.words import Message
 from autograder.gradebook.due_dates import DueDates
-from autograder.gradebook.late import Lateness, lateness, read_timestamp
-from autograder.gradebook.submission import Submission
+from autograder.gradebook.late import Lateness, read_timestamp
+from autograder.gradebook.submission import kept_submission
 
 GradeStatus = Literal["graded", "unmarked", "unreadable", "ungraded", "missing"]
 
@@ -86,6 +86,8 @@ class StudentGrade:
     handed_in: datetime | None = None
     has_submitted: bool = True
     doubts: list[Message] = field(default_factory=list)
+    record: dict[str, Any] = field(default_factory=dict)
+    """Its submission.json."""
 
     def auto_score(self, item: Item) -> float | None:
         if not self.result or self.result.status != "graded":
@@ -165,11 +167,10 @@ def student_grade(
     result: Result | None,
     entry: GradebookEntry,
     dates: DueDates,
+    slip_days: Callable[[str], int],
 ) -> StudentGrade:
     assignment = released.assignment
-    folder = course.submitted / student / assignment
-    # An instructor may have archived `submitted/`; the graded copy keeps what the policy needs.
-    submission = Submission(folder if folder.is_dir() else course.autograded / student / assignment)
+    folder, submission = course.submitted / student / assignment, kept_submission(course, student, assignment)
     record, doubts = submission.record, []
     if isinstance(notes := record.get("notes"), list):  # what `attnkit collect` had to decide
         doubts += [Message("person.note", {"note": clean_source(str(note))}) for note in notes[:10]]
@@ -180,9 +181,12 @@ def student_grade(
             doubts.append(Message("person.bad-timestamp"))
     if gradebook_id(student) != student:
         doubts.append(Message("person.odd-id"))
-    due = dates.of_student(student, entry.extension)
-    late = lateness(course.settings, due, due != dates.of_class, handed_in, record.get("marked_late") is True)
+    late = dates.lateness(submission, entry.extension)
+    if late.days:
+        late = late.after_slip_days(slip_days(student), course.settings)
     if handed_in is None and record.get("marked_late") is True and course.settings.late.percent_per_day:
         doubts.append(Message("person.marked-late"))
     name = clean_source(record["name"]) if isinstance(record.get("name"), str) else ""
-    return StudentGrade(student, entry.name or name, released, result, entry, late, handed_in, folder.is_dir(), doubts)
+    return StudentGrade(
+        student, entry.name or name, released, result, entry, late, handed_in, folder.is_dir(), doubts, record
+    )

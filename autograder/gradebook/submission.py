@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from autograder.course.folder import Course
 from autograder.engine.notebook.read import (
     MAX_FILE_MB,
     Unreadable,
@@ -93,6 +94,11 @@ class Submission(Mapping[str, bytes]):
     def timestamp(self) -> str:
         return decode(self.side_file(TIMESTAMP) or b"")[0].strip()
 
+    @property
+    def has_participant_number(self) -> bool:
+        """Whether it is filed under Moodle's number, which is not the same person's in another assignment."""
+        return self.record.get("lms") == "moodle" and "lms_id" not in self.record
+
     @cached_property
     def record(self) -> dict[str, Any]:
         """What `attnkit collect` knew of it."""
@@ -101,3 +107,9 @@ class Submission(Mapping[str, bytes]):
                 require_format(record.get("format"), 1, str(self.folder / "submission.json"))
                 return record
         return {}
+
+
+def kept_submission(course: Course, student: str, assignment: str) -> Submission:
+    """An instructor may have archived `submitted/`; the graded copy keeps the side files."""
+    folder = course.submitted / student / assignment
+    return Submission(folder if folder.is_dir() else course.autograded / student / assignment)

@@ -1,5 +1,7 @@
 """What an instructor must hear before they rely on grades. Every entry point says the same."""
 
+from collections import defaultdict
+
 from autograder.course.seed import LostSeed
 from autograder.engine.terminal import counted
 from autograder.gradebook.assignment import AssignmentGradebook
@@ -10,8 +12,12 @@ _MAX_NAMED = 10
 
 
 def setting_warnings(gradebook: AssignmentGradebook) -> list[str]:
-    config, root = gradebook.config, gradebook.course.root
-    return [*gradebook.disagreements(), *late_setting_warnings(config), *path_warnings(root)]
+    config, course = gradebook.config, gradebook.course
+    warnings = [*gradebook.disagreements(), *late_setting_warnings(config), *path_warnings(course.root)]
+    absent = [student for student in course.settings.late.extra_hours if not (course.submitted / student).is_dir()]
+    if strangers := gradebook.strangers(absent):
+        warnings.append(f"`late.extra_hours` in grading.toml has ids that the course lacks: {', '.join(strangers)}")
+    return warnings
 
 
 def grade_warnings(gradebook: AssignmentGradebook, grades: list[StudentGrade]) -> list[str]:
@@ -29,7 +35,31 @@ def grade_warnings(gradebook: AssignmentGradebook, grades: list[StudentGrade]) -
         warnings.append(
             f"{name}: no grade for the present work and points of {some_of(ungraded)}. {how_to_regrade(name)}"
         )
+    warnings += _team_warnings(grades)
     return warnings + [line for grade in grades if grade.result for line in _unconfirmed_marks(grade)]
+
+
+def lms_penalty_warnings(grades: list[StudentGrade]) -> list[str]:
+    late = [grade.student for grade in grades if grade.total is not None and (grade.penalty or grade.late.slip_days)]
+    if not late:
+        return []
+    return [
+        f"These grades already allow for the lateness of {some_of(late)}. If the LMS has a late policy of its own, "
+        "it will deduct as well: turn that off for this assignment."
+    ]
+
+
+def _team_warnings(grades: list[StudentGrade]) -> list[str]:
+    teams = defaultdict(list)
+    for grade in grades:
+        if grade.result and (team := grade.record.get("team")):
+            teams[str(team)].append(grade)
+    return [
+        f"{members[0].released.assignment}: the members of {team} differ before any late penalty: "
+        f"{', '.join(f'{grade.student} has {grade.raw_score:g}' for grade in members)}. Check their manual marks."
+        for team, members in teams.items()
+        if len({grade.raw_score for grade in members}) > 1
+    ]
 
 
 def some_of(students: list[str]) -> str:

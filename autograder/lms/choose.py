@@ -23,6 +23,7 @@ class Choice:
     skipped: list[Skipped] = field(default_factory=list)
     inner_bytes: int = 0
     inner_files: int = 0
+    rivals: list[Upload] = field(default_factory=list)  # other notebooks that may be for this assignment
 
     def skip(self, upload: Upload, reason: str) -> None:
         self.skipped.append(Skipped(upload.entry.path, reason, upload.label.student))
@@ -92,17 +93,16 @@ def _candidate(upload: Upload) -> Candidate:
 def _choose_notebook(notebooks: dict[Candidate, Upload], assignment: str, choice: Choice) -> None:
     best = choose_notebook(list(notebooks), assignment)
     choice.chosen = notebooks.pop(best)
-    rivals = 0
     for candidate, upload in notebooks.items():
         if candidate.assignment not in (None, assignment):
             choice.skip(upload, "for another assignment")
             continue
-        rivals += 1
+        choice.rivals.append(upload)
         choice.skip(
             upload, "an earlier upload" if _attempt(upload) < _attempt(choice.chosen) else "another notebook was taken"
         )
-    if rivals:
-        choice.notes.append(f"Of {rivals + 1} notebooks, {choice.chosen.entry.path} was taken.")
+    if choice.rivals:
+        choice.notes.append(f"Of {len(choice.rivals) + 1} notebooks, {choice.chosen.entry.path} was taken.")
     if best.assignment not in (None, assignment):
         choice.notes.append(f"{best.name} says that it is for '{best.assignment}', not for {assignment}.")
 

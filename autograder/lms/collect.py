@@ -1,7 +1,10 @@
 """An LMS's download, or a folder of notebooks, into `submitted/`."""
 
+import re
+import shlex
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,11 +14,13 @@ from autograder.errors import KitError
 from autograder.lms.archive import Download, DownloadedFile, Unusable, open_download
 from autograder.lms.choose import Choice, choose
 from autograder.lms.filenames import Lms, canvas_labels, moodle_labels
-from autograder.lms.owners import TIMESTAMP, Skipped, Sorted, sort_by_student
+from autograder.lms.filing import Filing, Owner
+from autograder.lms.owners import TIMESTAMP, Skipped, Sorted, sort_by_pattern, sort_by_student
 from autograder.lms.safe_names import safe_name
 from autograder.lms.store import RECORD, Stored, store
 
 MAX_STUDENTS = 20_000
+_CLASS_SIZE = 3
 _FORMATS = {"canvas": "a Canvas download", "moodle": "a Moodle download", None: "a plain folder of notebooks"}
 
 
@@ -53,12 +58,24 @@ class Collected:
         return [printable(line) for line in lines]
 
 
-def collect(source: Path, submitted: Path, assignment: str) -> Collected:
-    """Place each student's notebook from `source` at submitted/STUDENT/ASSIGNMENT/ASSIGNMENT.ipynb."""
+def collect(
+    source: Path,
+    submitted: Path,
+    assignment: str,
+    filing: Filing | None = None,
+    id_pattern: re.Pattern[str] | None = None,
+    prepare: Callable[[Lms | None], None] | None = None,
+) -> Collected:
+    """Place each student's notebook from `source` at submitted/STUDENT/ASSIGNMENT/ASSIGNMENT.ipynb.
+
+    `prepare` is called once the download is known to be good, before anything is written.
+    """
     _check_arguments(source, submitted, assignment)
+    filing = filing or Filing()
     with open_download(source) as download:
         download.check_size()
-        found = sort_by_student(download.entries, assignment)
+        entries = download.entries
+        found = sort_by_pattern(entries, id_pattern) if id_pattern else sort_by_student(entries, assignment)
         # Everything is chosen first, so that a download past the limits writes nothing.
         choices = _choose_all(download, found, assignment)
         if not choices:
@@ -67,23 +84,50 @@ def collect(source: Path, submitted: Path, assignment: str) -> Collected:
                 f"Found no submission in {source}. Give the zip of submissions from Canvas or Moodle, "
                 f"or a folder with a STUDENT.ipynb or a sub-folder for each student.{reasons}"
             )
+        if not id_pattern and found.lms != "moodle":
+            _refuse_a_class_under_one_id(source, choices)
+        owners = filing.owners([choice.uploads[0].label for choice in choices.values()], found.lms)
+        filing.check(owners, found.lms, submitted.glob(f"*/{assignment}"))
+        if prepare:
+            prepare(found.lms)
         result = Collected(found.lms, found.wrapper, found.skipped)
-        names = [unicodedata.normalize("NFC", path.name) for path in submitted.glob("*")]
+        names = {unicodedata.normalize("NFC", path.name) for path in submitted.glob("*")}
         known = {name.casefold(): name for name in names}
-        for student, choice in choices.items():
+        for own_id, choice in choices.items():
             result.skipped += choice.skipped
-            try:
-                # On macOS and Windows the two would be one folder.
-                if (twin := known.get(student.casefold(), student)) != student and student not in names:
-                    raise Unusable(f"its student id differs only in case from {twin}: rename one, and collect again")
-                _place(choice, found, submitted / student / assignment, result)
-            except Unusable as error:
-                upload = choice.chosen or choice.uploads[0]
-                result.skipped.append(Skipped(upload.entry.path, str(error), student))
+            path = (choice.chosen or choice.uploads[0]).entry.path
+            if not owners[own_id]:
+                result.skipped.append(Skipped(path, "not in the worksheet: download that again, with no filter set"))
+            for owner in owners[own_id]:
+                student = owner.student
+                try:
+                    # On macOS and Windows the two would be one folder.
+                    if (twin := known.setdefault(student.casefold(), student)) != student and student not in names:
+                        raise Unusable(f"its id differs only in case from {twin}: rename one, and collect again")
+                    _place(choice, found, owner, submitted / student / assignment, result)
+                except Unusable as error:
+                    result.skipped.append(Skipped(path, str(error), student))
+                if filing.times and not owner.handed_in:
+                    result.notes.setdefault(student, []).append("The sheet has no time for this work.")
         stamps = found.timestamps.values()
         used = {_timestamp(choice, found) for choice in choices.values()}
         result.skipped += [Skipped(stamp.path, "lies beside no submission") for stamp in stamps if stamp not in used]
     return result
+
+
+def _refuse_a_class_under_one_id(source: Path, choices: dict[str, Choice]) -> None:
+    """One person with several versions stands among many with one. Without those, they may be different people."""
+    for student, choice in choices.items():
+        notebooks = [*choice.rivals, *filter(None, [choice.chosen])]
+        together = Counter(upload.entry.parts[:-1] for upload in notebooks if not upload.entry.depth)
+        if (count := max(together.values(), default=0)) >= max(_CLASS_SIZE, 2 * len(choices)):
+            raise KitError(
+                printable(
+                    f"{count} notebooks in {source} would all be taken for one student, {student}. Nothing was "
+                    "collected. If they are different people's, give the folder that holds them as STUDENT.ipynb. "
+                    "Otherwise say where the id stands in each path, with --id-pattern."
+                )
+            )
 
 
 def _check_arguments(source: Path, submitted: Path, assignment: str) -> None:
@@ -122,13 +166,15 @@ def _holds_a_class(choice: Choice, assignment: str) -> bool:
     return min(len({label.student for label in labels.values()}), len({label.name for label in labels.values()})) > 1
 
 
-def _place(choice: Choice, found: Sorted, folder: Path, result: Collected) -> None:
+def _place(choice: Choice, found: Sorted, owner: Owner, folder: Path, result: Collected) -> None:
     upload = choice.chosen or choice.uploads[0]
     files = {}
     if choice.chosen:
         name = f"{folder.name}.ipynb" if is_notebook_name(upload.file_name) else _other_file_name(upload.file_name)
         files[name] = upload.entry.read()
-    if timestamp := _timestamp(choice, found):
+    if owner.timestamp and files:
+        files[TIMESTAMP] = owner.timestamp
+    elif timestamp := _timestamp(choice, found):
         try:
             files[TIMESTAMP] = timestamp.read()
         except Unusable as error:
@@ -140,12 +186,17 @@ def _place(choice: Choice, found: Sorted, folder: Path, result: Collected) -> No
         "marked_late": upload.label.late,
         "original_name": printable(upload.file_name),
         "notes": [printable(note) for note in choice.notes],
+        **owner.record,
     }
     if attachment := max(other.label.attachment or 0 for other in choice.uploads):
         record["attachment"] = attachment
-    student = upload.label.student
-    result.students[student] = store(folder, files, record)
-    result.notes[student] = choice.notes
+    student = owner.student
+    result.students[student] = stored = store(folder, files, record)
+    result.notes[student] = list(choice.notes)
+    notebook = f"{folder.name}.ipynb"
+    if stored.earlier and (stored.earlier / notebook).is_file() and notebook not in files:
+        command = f"attnkit attempt {folder.name} {shlex.quote(student)} {stored.earlier.name}"
+        result.notes[student].append(f"To let the earlier notebook count: {command}")
     if upload.label.late:
         result.late.append(student)
 
@@ -156,7 +207,10 @@ def _timestamp(choice: Choice, found: Sorted) -> DownloadedFile | None:
         return None
     parts = choice.chosen.entry.parts
     upload = next(upload for upload in choice.uploads if parts[: len(upload.entry.parts)] == upload.entry.parts)
-    return found.timestamps.get(upload.entry.parts[:-1])
+    folder = upload.entry.parts[:-1]
+    # Sakai's lies one folder up, which is still the student's own.
+    is_own = any(upload.label.student in part for part in folder[-2:-1])
+    return found.timestamps.get(folder) or (found.timestamps.get(folder[:-1]) if is_own else None)
 
 
 def _other_file_name(original: str) -> str:

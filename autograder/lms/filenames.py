@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from autograder.engine.notebook.read import NOTEBOOK_SUFFIX, is_notebook_name
+from autograder.lms.safe_names import safe_name
 
 Lms = Literal["canvas", "moodle"]
 
 _MOODLE = re.compile(r"(?:(.*?)_)??([0-9]{1,18})_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
+_MOODLE_DEFAULT_TEAM = re.compile(r"([^_]+)_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
 # A lookahead, to find overlapping readings. Ids never start with 0, which tells them from "01_self_attention".
 _CANVAS_IDS = re.compile(r"_(?=([1-9][0-9]{0,17})_([1-9][0-9]{0,17})_(.+))", re.DOTALL)
 _CANVAS_ANONYMOUS = re.compile(r"(LATE_)?(anon_(?![0-9]+_)[A-Za-z0-9]+)_(?:([0-9]{1,18})_)?(.+)", re.DOTALL)
@@ -40,11 +42,13 @@ def stem(name: str) -> str:
 
 def moodle_labels(names: Collection[str]) -> dict[str, Label]:
     matches = filter(None, map(_MOODLE.fullmatch, names))
-    return {
+    labels = {
         match[0]: Label(match[2], match[3] or "", match[1] or None)
         for match in matches
         if not _CANVAS_IDS.search(match[1] or "")  # then it is only what a student called a file on Canvas
     }
+    default = filter(None, map(_MOODLE_DEFAULT_TEAM.fullmatch, names))
+    return {match[0]: Label(safe_name(match[1]), match[2] or "", match[1]) for match in default} | labels
 
 
 def canvas_labels(names: Collection[str], assignment: str) -> dict[str, Label]:

@@ -5,7 +5,7 @@ import io
 import math
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.errors import KitError
@@ -24,12 +24,21 @@ class GradeRow:
     late_penalty: float
     total: float | None
     max_total: float
+    record: Mapping[str, object] = field(default_factory=dict)
+    """Its submission.json."""
 
     @classmethod
     def of(cls, grade: StudentGrade) -> "GradeRow":
         scores = {item.name: grade.score(item) for item in grade.released.items}
         return cls(
-            grade.student, grade.name, grade.status, scores, grade.penalty, grade.total, grade.released.max_score
+            grade.student,
+            grade.name,
+            grade.status,
+            scores,
+            grade.penalty,
+            grade.total,
+            grade.released.max_score,
+            grade.record,
         )
 
 

@@ -81,6 +81,8 @@ def read_sheet(path: Path) -> Sheet:
     if not id_columns:  # a sheet of the instructor's own, or the kit's CSV
         id_columns = titled(header, ["student"])
         name_columns = [column for column in name_columns if column not in id_columns]
+    if lms == "moodle" and not name_columns and id_columns[0] + 3 < (maximum_column or 0):
+        name_columns = [id_columns[0] + 1]  # in every language, unless anonymous marking leaves it out
     if not id_columns:
         raise _no_header(path)
 
@@ -119,8 +121,9 @@ def _split(path: Path, file: SheetFile) -> tuple[str, Row, list[Row]]:
 
 def _header_index(rows: list[Row]) -> int | None:
     top = range(min(len(rows), 50))
+    least = min(2, max((rows[index].filled for index in top), default=0))  # a roster may be ids alone
     for titles in (_IDS, ["student"]):
-        if found := [index for index in top if rows[index].filled > 1 and titled(rows[index], titles)]:
+        if found := [index for index in top if rows[index].filled >= least and titled(rows[index], titles)]:
             return max(found, key=lambda index: rows[index].filled)
     # Moodle in a language not listed: the header stands above the first participant.
     for index in top[1:]:

@@ -39,6 +39,22 @@ class Sorted:
     skipped: list[Skipped] = field(default_factory=list)
 
 
+def sort_by_pattern(entries: list[DownloadedFile], pattern: re.Pattern[str]) -> Sorted:
+    """The student is what the pattern's group matches in a file's path."""
+    result = Sorted()
+    for entry in entries:
+        match = pattern.search(unicodedata.normalize("NFC", entry.path))
+        student = match and match["id" if "id" in pattern.groupindex else min(1, pattern.groups)]
+        if entry.escapes or not student:
+            result.skipped.append(Skipped(entry.path, entry.problem or "--id-pattern finds no id in its path"))
+        elif entry.parts[-1] == TIMESTAMP:
+            result.timestamps[entry.parts[:-1]] = entry
+        elif not is_checker(entry.parts[-1]):
+            label = Label(safe_name(student), entry.parts[-1])
+            result.uploads.setdefault(label.student, []).append(Upload(entry, label, label.file_name))
+    return result
+
+
 def sort_by_student(entries: list[DownloadedFile], assignment: str) -> Sorted:
     result = Sorted(skipped=[Skipped(entry.path, entry.problem or "") for entry in entries if entry.escapes])
     entries = [entry for entry in entries if not entry.escapes]
@@ -82,7 +98,9 @@ def recognise(paths: Collection[tuple[str, ...]], assignment: str) -> tuple[Lms 
     # Dates, as in ann_2026_10_15_final, look like Canvas's ids, but then everybody has the same.
     students = {label.student for label in canvas.values()}
     names = {label.name for label in canvas.values()}
-    if canvas and len(canvas) >= len(work - canvas.keys()) and len(names) < 2 * len(students):
+    attachments = {label.attachment for label in canvas.values()}
+    are_dates = len(names) >= 2 * len(students) or (len(students) == len(attachments) == 1 and len(canvas) > 1)
+    if canvas and len(canvas) >= len(work - canvas.keys()) and not are_dates:
         return "canvas", canvas
     return None, {}
 

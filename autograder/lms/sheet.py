@@ -1,7 +1,6 @@
 """Filling grades into a copy of the sheet downloaded from Canvas or Moodle."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import chain
@@ -10,12 +9,14 @@ from pathlib import Path
 from autograder.engine.terminal import counted, printable
 from autograder.errors import KitError
 from autograder.files import write_atomically
-from autograder.lms.cells import decimal_mark, folded, number, student_key, tokens
+from autograder.gradebook.person import Person
+from autograder.lms.cells import decimal_mark, folded, number, tokens
 from autograder.lms.column import find_column
 from autograder.lms.comments import Comments, fill_comments
 from autograder.lms.filenames import Lms
 from autograder.lms.grades import GradeRow, format_number, refuse_workbook_name
 from autograder.lms.layout import Sheet, read_sheet, titled
+from autograder.lms.match import match
 from autograder.lms.table import Row
 
 _KINDS = {"canvas": "Canvas gradebook", "moodle": "Moodle worksheet", None: "sheet"}
@@ -47,7 +48,7 @@ class Filled:
         """The summary for the terminal."""
         lines = [
             f"Wrote {self.output}: {counted(len(self.grades), 'grade')} in the column '{self.column}' "
-            f"of the {_KINDS[self.lms]}, matched by '{self.matched_by}'.",
+            f"of the {_KINDS[self.lms]}, matched by {self.matched_by}.",
             *self.scaling,
             *self.comments,
         ]
@@ -74,6 +75,8 @@ def fill_sheet(
     output: Path,
     column: str | None = None,
     comments: Comments | None = None,
+    *,
+    roster: Collection[Person] = (),
 ) -> Filled:
     """Write a copy of `sheet` to `output` in which only the cells of graded students differ."""
     table = read_sheet(sheet)
@@ -83,14 +86,18 @@ def fill_sheet(
         )
     refuse_workbook_name(output)
     target = find_column(table, assignment, column)
-    id_column, matches = _match(table, rows)
+    matches = match(table, rows, roster, assignment)
     mark = _decimal_mark(table, target)
 
-    filled = Filled(output, table.lms, table.header[target], table.header[id_column])
+    filled = Filled(output, table.lms, table.header[target], matches.by, warnings=matches.warnings)
     values = {}
     for row in table.people:
-        grade, old = matches.get(row), row[target]
-        who = _who(grade.student, table.name(row) or grade.name) if grade else _who(row[id_column], table.name(row))
+        grade, old = matches.grades.get(row), row[target]
+        who = (
+            _who(grade.student, table.name(row) or grade.name)
+            if grade
+            else _who(row[table.id_columns[0]], table.name(row))
+        )
         stays = f" (the sheet's {old} stays)" if old else ""
         if grade is None:
             filled.not_in_course.append(who + stays)
@@ -108,57 +115,15 @@ def fill_sheet(
                 if old not in ("", "-"):
                     filled.changed.append(f"{who}: {old} -> {values[row]}")
             filled.warnings += [f"{who}: {doubt}" for doubt in _doubts(table, row, grade, value, maximum)]
-    filled.not_in_sheet = _not_in_sheet(rows, {grade.student for grade in matches.values()})
+    filled.not_in_sheet = _not_in_sheet(rows, {grade.student for grade in matches.grades.values()})
     filled.warnings += _upload_warnings(table)
     columns = {target: values}
     if comments:
-        students = {row: grade.student for row, grade in matches.items()}
+        students = {row: grade.student for row, grade in matches.grades.items()}
         commented = fill_comments(table, comments, students, filled.grades, target)
         columns[commented.column], filled.comments = commented.values, commented.lines()
     write_atomically(output, table.file.with_cells(columns, table.separator))
     return filled
-
-
-def _match(sheet: Sheet, rows: Sequence[GradeRow]) -> tuple[int, dict[Row, GradeRow]]:
-    """Match by the one column of ids that knows most of those who handed in. Names are not unique, so never by name."""
-    grades = defaultdict(list)
-    for grade in rows:
-        grades[student_key(grade.student)].append(grade)
-    handed_in = {student_key(grade.student) for grade in rows if grade.status != "missing"} or set(grades)
-    known = {column: {sheet.key(row, column) for row in sheet.people} & handed_in for column in sheet.id_columns}
-    column = max(known, key=lambda column: len(known[column]))
-    if not known[column]:
-        raise _nobody_matches(sheet, rows)
-
-    matches = {}
-    seen: dict[str, Row] = {}
-    for row in sheet.people:
-        key = sheet.key(row, column)
-        if key not in grades:
-            continue
-        if len(grades[key]) > 1:
-            students = " and ".join(grade.student for grade in grades[key])
-            raise KitError(printable(f"Line {row.line} of {sheet.path} fits the students {students}. Rename one."))
-        if seen.setdefault(key, row) is not row:
-            lines = f"Lines {seen[key].line} and {row.line} of {sheet.path}"
-            raise KitError(printable(f"{lines} have the same id, {row[column]}. Remove or correct one of them."))
-        matches[row] = grades[key][0]
-    return column, matches
-
-
-def _nobody_matches(sheet: Sheet, rows: Sequence[GradeRow]) -> KitError:
-    if not rows:
-        return KitError("There are no grades to fill in. Collect and grade the assignment first.")
-    column = sheet.id_columns[0]
-    ours = next((grade for grade in rows if grade.status != "missing"), rows[0])
-    return KitError(
-        printable(
-            f"Nobody who handed in matches a row of {sheet.path}: its column '{sheet.header[column]}' has ids like "
-            f"'{sheet.people[0][column]}', and the course has ids like '{ours.student}'. Give this course's Canvas "
-            "gradebook, or this very assignment's Moodle grading worksheet: Moodle numbers its participants anew "
-            "for each assignment."
-        )
-    )
 
 
 def _maximum_cell(sheet: Sheet, row: Row, target: int) -> tuple[Row, int] | None:
@@ -214,7 +179,7 @@ def _doubts(sheet: Sheet, row: Row, grade: GradeRow, value: float, maximum: floa
     # An initial is part of almost any name.
     ours, theirs = ([w for w in tokens(name) if len(w.encode()) > 1] for name in (grade.name, sheet.name(row)))
     is_alike = any(word in "".join(theirs) for word in ours) or any(word in "".join(ours) for word in theirs)
-    if ours and theirs and not is_alike and grade.name != grade.student:
+    if ours and theirs and not is_alike and grade.name != grade.student and not grade.record.get("team"):
         doubts.append(f"the id matches, but the work was handed in as '{grade.name}'")
     if sheet.lms == "moodle":
         if maximum is not None and not 0 <= value <= maximum:

@@ -4,16 +4,17 @@ import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Literal
 
 from autograder.errors import KitError
 from autograder.files import write_atomically
+from autograder.gradebook.submission import TIMESTAMP, Submission
 from autograder.lms.archive import Unusable
-from autograder.lms.owners import TIMESTAMP
 
 RECORD = "submission.json"
+PASSED_OVER = "passed_over"
+"""In the record of an attempt that the instructor put aside for an earlier one."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,35 @@ class Stored:
     earlier: Path | None = None
 
 
+def history_of(folder: Path) -> Path:
+    return folder.parent / ".earlier" / folder.name
+
+
+def earlier_attempts(folder: Path) -> dict[int, Path]:
+    return dict(sorted((int(path.name), path) for path in history_of(folder).glob("*/") if path.name.isdecimal()))
+
+
+def shelve(folder: Path) -> Path:
+    history_of(folder).mkdir(parents=True, exist_ok=True)
+    return folder.rename(history_of(folder) / str(max(earlier_attempts(folder), default=0) + 1))
+
+
+def write_record(folder: Path, record: Mapping[str, object]) -> None:
+    write_atomically(folder / RECORD, _encoded({"format": 1, **record}))
+
+
+def _encoded(record: Mapping[str, object]) -> bytes:
+    return (json.dumps(record, ensure_ascii=False, indent=2) + "\n").encode()
+
+
 def store(folder: Path, files: Mapping[str, bytes], record: Mapping[str, object]) -> Stored:
     """Make `folder` (submitted/STUDENT/ASSIGNMENT) hold `files`. Raises Unusable where what is there has to stay."""
-    history = folder.parent / ".earlier" / folder.name
+    history = history_of(folder)
     incoming = folder.with_name(f".incoming-{folder.name}")
     for path in (folder.parent, folder, history.parent, history, incoming):
         if path.is_symlink() or path.is_file():
             raise Unusable(f"{path} is a link or a file, not a folder: move it away and collect again")
-    contents = {**files, RECORD: (json.dumps(record, ensure_ascii=False, indent=2) + "\n").encode()}
+    contents = {**files, RECORD: _encoded(record)}
     try:
         is_taken = folder.is_dir() and any(folder.iterdir())
         if is_taken and _is_same(folder, files, record):
@@ -38,14 +60,16 @@ def store(folder: Path, files: Mapping[str, bytes], record: Mapping[str, object]
                     write_atomically(folder / name, data)
             return Stored("unchanged")
 
+        for attempt in earlier_attempts(folder).values():
+            if is_taken and Submission(attempt).record.get(PASSED_OVER) and _holds(attempt, files):
+                raise Unusable("you chose an earlier attempt instead of this one")
+
         shutil.rmtree(incoming, ignore_errors=True)  # left by a run that was killed
         for name, data in contents.items():
             write_atomically(incoming / name, data)
         earlier = None
         if is_taken:
-            history.mkdir(parents=True, exist_ok=True)
-            used = {path.name for path in history.iterdir()}
-            earlier = folder.rename(history / next(name for name in map(str, count(1)) if name not in used))
+            earlier = shelve(folder)
         elif folder.is_dir():
             folder.rmdir()
         incoming.rename(folder)
@@ -63,8 +87,11 @@ def _is_same(folder: Path, files: Mapping[str, bytes], record: Mapping[str, obje
     if not files and names != {RECORD}:
         raise Unusable("the submission collected earlier stays, as this one cannot be read")
     notebook = f"{folder.name}.ipynb"
-    if (notebook in names) != (notebook in files):
-        return False
+    return (notebook in names) == (notebook in files) and _holds(folder, files)
+
+
+def _holds(folder: Path, files: Mapping[str, bytes]) -> bool:
+    names = {path.name for path in folder.iterdir()}
     # A timestamp may be added to a submission, and one that the instructor wrote stays.
     return all(_content(folder / name) == data for name, data in files.items() if name != TIMESTAMP or name in names)
 
