@@ -22,6 +22,7 @@ from autograder.gradebook.student_grade import GradebookEntry, Mark, StudentGrad
 from autograder.gradebook.submission import Submission, submitters
 
 _CHUNK = 500
+_LATE_PERCENT = "late_percent"
 
 
 class AssignmentGradebook:
@@ -102,7 +103,9 @@ class AssignmentGradebook:
                 )
                 for row in submissions.values()
             }
-            set_aside = self._memory.recall(SET_ASIDE)
+            set_aside, percents = self._memory.recall(SET_ASIDE), self._memory.recall(_LATE_PERCENT)
+            for notebook, entry in entries.items():
+                entry.late_percent = percents.get(notebook)
             for notebooks in _chunks(list(entries)):
                 for row in self._rows(api.Grade, self._graded, notebooks):
                     mark = Mark(row.auto_score, row.manual_score, row.extra_credit, row.needs_manual_grade)
@@ -177,6 +180,8 @@ class AssignmentGradebook:
                     changes[api.SubmittedNotebook].append(
                         {"id": row.notebook, "late_submission_penalty": grade.penalty or None}
                     )
+                if grade.late.percent != (grade.entry.late_percent or 0):
+                    self._memory.remember(_LATE_PERCENT, row.notebook, grade.late.percent)
                 grade.entry.penalty = grade.penalty
                 timestamp = grade.handed_in.replace(tzinfo=None) if grade.handed_in else None
                 extension = self.due_dates.copy_extension(grade.student, row, self._memory)

@@ -35,10 +35,10 @@ class Summary:
     need_a_person: dict[str, list[Message]] = field(default_factory=dict)
 
     def add(self, grade: StudentGrade, before: float | None) -> None:
-        now = grade.score_so_far if grade.status in ("graded", "unmarked") else None
+        now = grade.total
         self.without_a_time += bool(grade.late.due and not grade.late.handed_in and not grade.late.days)
-        if now is not None:
-            self.totals.append(now)
+        if grade.status in ("graded", "unmarked"):
+            self.totals.append(grade.score_so_far)
         if before is not None and (now is None or abs(now - before) > 1e-3):
             self.moved[grade.student] = before, now
         if reasons := grade.needs_a_person:
@@ -125,8 +125,7 @@ def _recorded(
             graded, entry = chunk[grade.student], entries.get(grade.student, GradebookEntry())
             summary.graded += graded.is_new
             summary.unchanged += not graded.is_new
-            had_none = not graded.earlier_scores and grade.status == "unreadable"
-            summary.add(grade, None if had_none else entry.last_total(gradebook.released, graded.earlier_scores))
+            summary.add(grade, entry.last_total(gradebook.released, graded.earlier_scores, grade.late.percent))
             if advice := collect_again(gradebook, grade):
                 summary.warnings.append(advice)
             yield grade

@@ -49,6 +49,10 @@ def _add_up(scores: Iterable[float | None], penalty: float | None = None) -> flo
     return round(sum(score or 0.0 for score in scores) - (penalty or 0), 4)
 
 
+def _penalty(raw_score: float, percent: float) -> float:
+    return round(max(raw_score, 0.0) * percent / 100, 2)
+
+
 @dataclass
 class GradebookEntry:
     """All that the gradebook holds on one submission."""
@@ -59,19 +63,35 @@ class GradebookEntry:
     extension: timedelta | None = None
     """One that a person entered."""
     name: str = ""
+    late_percent: float | None = None
+    """That `penalty` was worked out with."""
 
     @property
     def is_marked(self) -> bool:
         return any(mark.manual is not None for mark in self.marks.values())
 
-    def last_total(self, released: ReleasedNotebook, earlier_scores: Mapping[str, float]) -> float | None:
-        """As of the last run. An exercise dropped since then has left the gradebook, but not `earlier_scores`."""
-        marks = [self.marks.get(item.cell, Mark()) for item in released.items]
+    def last_total(
+        self, released: ReleasedNotebook, earlier_scores: Mapping[str, float], present_percent: float
+    ) -> float | None:
+        """What the last run's scores and lateness came to, with the marks given since. None if that was no total."""
+        # An exercise that has been added or dropped since then shows in `earlier_scores`, not in the gradebook.
+        automatic = {item.name for item in released.items if item.kind in ("exercise", "test")}
+        added = automatic - earlier_scores.keys() if earlier_scores else set()
+        items = [item for item in released.items if item.cell in self.marks and item.name not in added]
+        marks = [self.marks[item.cell] for item in items]
         for name in earlier_scores.keys() - {item.name for item in released.items}:
             kept = self.marks.get(check_cell_of(name)) or self.marks.get(name, Mark())
             marks.append(Mark(earlier_scores[name], kept.manual, kept.extra))
-        scores = [mark.score for mark in marks if mark.score is not None]
-        return _add_up(scores, self.penalty) if scores else None
+        was_unread = any(self.marks[item.cell].auto is None for item in items if item.name in automatic)
+        was_open = any(mark.needs_review and (was_unread or mark.score is None) for mark in marks)
+        if was_open or all(mark.score is None for mark in marks):
+            return None
+        raw_score = _add_up(mark.score for mark in marks)
+        if self.late_percent is not None:
+            return _add_up([raw_score], _penalty(raw_score, self.late_percent))
+        # Version 1.0.0 kept only the penalty's points, which a later mark makes wrong.
+        is_stale = self.penalty and any(mark.manual is not None or mark.extra for mark in marks)
+        return _add_up([raw_score], _penalty(raw_score, present_percent) if is_stale else self.penalty)
 
 
 @dataclass
@@ -136,7 +156,7 @@ class StudentGrade:
 
     @property
     def penalty(self) -> float:
-        return round(max(self.raw_score, 0.0) * self.late.percent / 100, 2)
+        return _penalty(self.raw_score, self.late.percent)
 
     @property
     def score_so_far(self) -> float:
