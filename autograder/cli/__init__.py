@@ -9,6 +9,7 @@ import click
 
 from autograder import __version__
 from autograder.cli.returning import return_reports
+from autograder.cli.totals import totals
 from autograder.engine.words import kit_languages
 from autograder.errors import KitError
 from autograder.log import telling_of_faults
@@ -255,16 +256,17 @@ def attempt(assignment: str, student: str, number: int | None) -> None:
 
 
 @main.command()
-@click.argument("assignment")
+@click.argument("assignment", required=False)
 @click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Submissions at a time.  [default: all cores]")
 @click.option("--student", metavar="ID", help="Grade this student only.")
 @click.option(
     "--force", is_flag=True, help="Also grade what has not changed, and go on if the gradebook or the seed is lost."
 )
-def grade(assignment: str, jobs: int | None, student: str | None, force: bool) -> None:
+def grade(assignment: str | None, jobs: int | None, student: str | None, force: bool) -> None:
     """Grade submitted/, and write the gradebook and the reports.
 
     Only new or changed submissions are graded, or all of them when the settings changed. Manual marks are kept.
+    Without ASSIGNMENT, it takes every assignment that has work.
 
     \b
     Example:
@@ -276,18 +278,24 @@ def grade(assignment: str, jobs: int | None, student: str | None, force: bool) -
 
 
 @main.command()
-@click.argument("assignment")
+@click.argument("assignment", required=False)
 @click.option("--anonymous", is_flag=True, help="Hide who is who, for showing the page in class.")
-def report(assignment: str, anonymous: bool) -> None:
+def report(assignment: str | None, anonymous: bool) -> None:
     """Write the class's report: what to teach again.
+
+    Without ASSIGNMENT, it writes one for every assignment that has grades, and the term page, reports/term.html.
 
     \b
     Example:
       attnkit report 01_self_attention --anonymous
     """
+    if assignment is None:
+        from autograder.cli.term import run_term_report
+
+        return run_term_report(anonymous)
     from autograder.cli.grading import run_report
 
-    run_report(assignment, anonymous)
+    return run_report(assignment, anonymous)
 
 
 @main.command()
@@ -318,3 +326,4 @@ def export(
 
 
 main.add_command(return_reports)
+main.add_command(totals)

@@ -52,10 +52,26 @@ def _replace_lost_seed(course: Course) -> None:
         warn(["The hidden tests' seed was lost, and is now a new one. Grade the other assignments again too."])
 
 
-def run_grade(assignment: str, jobs: int | None, student: str | None, force: bool) -> None:
-    started, course = time.monotonic(), Course.here()
-    name = course.assignment(assignment)
-    students = _students(course, name)
+def _with_work(course: Course, student: str | None) -> list[str]:
+    handed_in = {name: submitters(course.submitted, name) for name in course.taught}
+    if not any(handed_in.values()):
+        raise KitError("No assignment has any work in submitted/. Run `attnkit collect ASSIGNMENT PATH` first.")
+    if names := [name for name, students in handed_in.items() if students and student in (None, *students)]:
+        return names
+    raise KitError(f"There is no work in submitted/{student}/. Check the id against the folders in submitted/.")
+
+
+def run_grade(assignment: str | None, jobs: int | None, student: str | None, force: bool) -> None:
+    course = Course.here()
+    names = _with_work(course, student) if assignment is None else [course.assignment(assignment)]
+    for name in names:
+        if name != names[0]:
+            click.echo()
+        grade_assignment(course, name, jobs, student, force)
+
+
+def grade_assignment(course: Course, name: str, jobs: int | None, student: str | None, force: bool) -> None:
+    started, students = time.monotonic(), _students(course, name)
     strangers = [other for other in course.settings.of(name).extensions if other not in students]
     if student is not None and student not in students:
         raise KitError(f"There is no submitted/{student}/{name}/. Check the id against the folders in submitted/.")
@@ -134,14 +150,12 @@ def run_export(
 ) -> None:
     from autograder.gradebook.roster import read_roster
     from autograder.gradebook.warnings import lms_penalty_warnings
-    from autograder.lms.grades import GradeRow, refuse_workbook_name, write_csv
+    from autograder.lms.grades import GradeRow, require_csv_name, write_csv
     from autograder.lms.sheet import fill_sheet
 
     course = Course.here()
     name = course.assignment(assignment)
-    if output.exists() and output.suffix.lower() not in (".csv", ".tsv", ".txt"):
-        refuse_workbook_name(output)
-        raise KitError(f"{output} exists and is not a CSV file, so it stays. Name a file such as grades.csv.")
+    require_csv_name(output)
     released, grades, warnings = graded_class(course, name)
     warn(warnings)
     rows = [GradeRow.of(grade) for grade in grades]

@@ -96,6 +96,11 @@ class LateTable(_Table):
     extra_hours: dict[str, Annotated[float, Field(ge=0, le=10**4)]] = {}
 
 
+class TotalsTable(_Table):
+    drop_lowest: int = Field(ge=0)
+    behind_percent: Percent
+
+
 class NbgraderTable(_Table):
     """A course that the kit has joined keeps its own folders."""
 
@@ -112,6 +117,7 @@ class Assignment(_Table):
     due: Moment | None = None
     extensions: dict[str, Moment] = {}
     drop: Annotated[bool | list[str], BeforeValidator(_flag_or_names)] = False
+    weight: float = Field(default=1, ge=0, le=10**6)
 
     @property
     def dropped_exercises(self) -> list[str]:
@@ -125,6 +131,7 @@ class Settings(_Table):
     tolerance: ToleranceTable
     limits: LimitsTable
     late: LateTable
+    totals: TotalsTable
     nbgrader: NbgraderTable
     shares: Annotated[dict[str, Share], BeforeValidator(_dotted)] = {}
     assignments: dict[str, Assignment] = {}

@@ -85,6 +85,12 @@ def format_number(value: float, decimals: int) -> str:
     return f"{value:z.{decimals}f}".rstrip("0").rstrip(".")
 
 
+def require_csv_name(output: Path) -> None:
+    refuse_workbook_name(output)
+    if output.exists() and output.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise KitError(f"{output} exists and is not a CSV file, so it stays. Name a file such as grades.csv.")
+
+
 def refuse_workbook_name(output: Path) -> None:
     if output.suffix.lower() in {".xlsx", ".xlsm", ".xls", ".ods"}:
         raise KitError(
