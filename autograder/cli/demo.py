@@ -1,5 +1,6 @@
 """`attnkit demo`: a course, a made-up class, and plain nbgrader grading it."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,13 +10,16 @@ import nbformat
 
 from autograder.build.create import create_course
 from autograder.cli.courses import publish
-from autograder.cli.grading import graded_class, nearby, show
+from autograder.cli.grading import grade_assignment, graded_class, nearby, show
+from autograder.cli.term import write_totals
 from autograder.course.folder import Course
 from autograder.engine.model.released import grade_id
 from autograder.errors import KitError
 from autograder.files import write_atomically
+from autograder.gradebook.term import add_up, read_classes
 from autograder.reports.classroom import write_class_report
 from autograder.reports.student import report_path
+from autograder.reports.term import write_term_page
 
 _ASSIGNMENT = "01_self_attention"
 _RIGHT = {
@@ -49,6 +53,9 @@ _SLIPS = {
     "s05": [("np.where(mask, s, -1e9)", "s * mask")],
     "s06": [("return e / total", "return np.sqrt(e / total) / 2 + 0.1")],
 }
+_NEXT_ASSIGNMENT = "03_position"
+_ANSWERED_NEXT = {"s01": 3, "s02": 3, "s03": 1, "s04": 2, "s06": 0, "s07": 3, "s09": 3}
+"""How many of its exercises each student gets through. The others hand in nothing."""
 
 
 def run_demo(folder: Path, language: str) -> None:
@@ -75,6 +82,34 @@ def run_demo(folder: Path, language: str) -> None:
     show([*lines, "", "What s02 is told:", f"  {example.exercises['softmax'].findings[0].message}", ""])
     show([f"That student's report: {nearby(report_path(course, _ASSIGNMENT, 's02'))}"])
     show([f"The class's report:    {nearby(write_class_report(course, released, grades, False))}"])
+    _show_totals(course)
+
+
+def _show_totals(course: Course) -> None:
+    _hand_in_next(course)
+    show(["", f"$ attnkit grade {_NEXT_ASSIGNMENT}"])
+    grade_assignment(course, _NEXT_ASSIGNMENT, jobs=None, student=None, force=False)
+    term, output = add_up(course, read_classes(course)), course.root / "totals.csv"
+    write_totals(term, output)
+    names = "".join(f"{assignment.name:>19}" for assignment in term.assignments)
+    lines = ["", "$ attnkit totals --output totals.csv", f"  student{names}  total so far"]
+    for total in term.totals:
+        scores = [score.status if score.points is None else f"{score.points:g}" for score in total.scores]
+        percent = "none yet" if total.percent is None else f"{total.percent:.1f}%"
+        line = f"  {total.student:7}{''.join(f'{score:>19}' for score in scores)}{percent:>14}"
+        lines.append(f"{line}  falling behind" if total.is_behind else line)
+    show([*lines, "", f"The totals:    {nearby(output)}", f"The term page: {nearby(write_term_page(course, term))}"])
+
+
+def _hand_in_next(course: Course) -> None:
+    name, filename = _NEXT_ASSIGNMENT, f"{_NEXT_ASSIGNMENT}.ipynb"
+    solutions = {cell.grade_id: cell.source for cell in course.lessons[name].cells}
+    for student, count in _ANSWERED_NEXT.items():
+        notebook = nbformat.read(course.released / name / filename, as_version=4)
+        for cell in notebook.cells:
+            if grade_id(cell) in course.graded_exercises(name)[:count]:
+                cell.source = re.sub(r".*### (BEGIN|END) SOLUTION\n?", "", solutions[grade_id(cell)])
+        write_atomically(course.submitted / student / name / filename, nbformat.writes(notebook).encode())
 
 
 def _hand_in(course: Course) -> None:
