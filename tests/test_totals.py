@@ -11,7 +11,7 @@ import pytest
 from browsing import DESKTOP, PHONE, new_tab
 from courses import FIRST, NO_KEEPDIMS
 from gradebooks import exported, grade, gradebook, mark
-from lms_samples import moodle_files, read_sheet, write_zip
+from lms_samples import canvas_files, canvas_sheet, moodle_files, read_sheet, worksheet, write_sheet, write_zip
 
 from autograder.course.folder import Course
 from autograder.course.settings import TotalsTable
@@ -162,6 +162,26 @@ def test_moodles_numbers_are_not_added_up(term, tmp_path):
     term.set(f"assignments.{other}.weight", 0)
     term.attnkit("totals", "--output", "totals.csv")
     assert [row[0] for row in read_sheet(term.root / "totals.csv")[1:]] == ["ann", "bob", "cy", "dee"]
+
+    term.set(f"assignments.{other}.weight", 1)
+    term.attnkit("merge", other, "--sheet", write_sheet(tmp_path / "sheet.csv", worksheet({"501": ("Ann Lee", "ann")})))
+    term.attnkit("totals", "--output", "totals.csv")
+    assert [(row[0], row[4]) for row in read_sheet(term.root / "totals.csv")[1:]] == [
+        ("ann", "ungraded"),
+        *((student, "missing") for student in ("bob", "cy", "dee")),
+    ]
+
+
+def test_one_person_does_not_become_two_on_canvas(term, tmp_path):
+    files = canvas_files({"101": json.dumps(term.released(SECOND)).encode()}, assignment=SECOND)
+    term.attnkit("collect", SECOND, write_zip(tmp_path / "all.zip", files))
+    assert totals(term)["101"][2] == "ungraded"
+    with gradebook(term) as database:
+        database.add_student("S101", lms_user_id="101")
+    assert f"attnkit merge {SECOND} --sheet" in term.attnkit("totals", "--output", "totals.csv", status=2)
+    term.attnkit("merge", SECOND, "--sheet", write_sheet(tmp_path / "sheet.csv", canvas_sheet()))
+    rows = totals(term)
+    assert "101" not in rows and rows["S101"][2] == "ungraded"
 
 
 def test_mistakes_are_explained(term):

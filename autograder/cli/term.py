@@ -7,7 +7,8 @@ from autograder.cli.grading import nearby, show, warn
 from autograder.course.folder import Course
 from autograder.course.sharing import is_shared, share_with_group
 from autograder.engine.terminal import counted
-from autograder.gradebook.term import NotPeople, Term, add_up, read_classes
+from autograder.gradebook.ids import NotPeople
+from autograder.gradebook.term import Term, add_up, read_classes
 from autograder.gradebook.warnings import some_of
 from autograder.lms.grades import require_csv_name, write_table
 from autograder.reports.classroom import write_class_report

@@ -7,15 +7,12 @@ from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.gradebook.due_dates import DueDates
+from autograder.gradebook.ids import Ids
 from autograder.gradebook.late import shown
 from autograder.gradebook.student_grade import StudentGrade
-from autograder.gradebook.submission import Submission, kept_submission, submitters
+from autograder.gradebook.submission import submitters
 from autograder.gradebook.totals import Score, StudentTotal, TermAssignment
-from autograder.gradebook.warnings import grade_warnings, some_of
-
-
-class NotPeople(KitError):
-    """Some work is filed under ids that hold for one assignment only."""
+from autograder.gradebook.warnings import grade_warnings
 
 
 @dataclass
@@ -79,7 +76,8 @@ def _read_class(course: Course, name: str) -> ClassGrades:
 def add_up(course: Course, classes: list[ClassGrades]) -> Term:
     now, settings = datetime.now(UTC), course.settings
     assignments = [one.assignment for one in classes]
-    _require_people(course, [one for one in classes if one.assignment.weight])
+    ids = Ids(course)
+    ids.require_people({one.assignment.name: one.grades for one in classes if one.assignment.weight})
     begun = [assignment.name for assignment in assignments]
     to_come = [name for name in course.taught if name not in begun and settings.of(name).weight]
     names: dict[str, str] = {}
@@ -88,7 +86,7 @@ def add_up(course: Course, classes: list[ClassGrades]) -> Term:
     totals = [
         StudentTotal(student, name, [one.score(student, now) for one in classes], settings.totals, bool(to_come))
         for student, name in sorted(names.items())
-        if _is_a_person(course, student)
+        if ids.is_a_person(student)
     ]
     warnings = [warning for one in classes for warning in one.warnings]
     warnings += [
@@ -98,33 +96,3 @@ def add_up(course: Course, classes: list[ClassGrades]) -> Term:
         if (due := DueDates(settings, name).configured()) and due < now
     ]
     return Term(assignments, to_come, totals, warnings, now)
-
-
-def _require_people(course: Course, classes: list[ClassGrades]) -> None:
-    problems = []
-    for one in classes:
-        name = one.assignment.name
-        work = [kept_submission(course, student, name) for student in one.grades]
-        if numbered := [submission.student for submission in work if submission.has_participant_number]:
-            problems.append(
-                f"{name}: the work of {some_of(numbered)} is filed under Moodle's numbers, which differ for each "
-                f"assignment. Download its grading worksheet, and run `attnkit merge {name} --sheet WORKSHEET`."
-            )
-        if anonymous := [submission.student for submission in work if _is_anonymous(submission)]:
-            problems.append(
-                f"{name}: the work of {some_of(anonymous)} is filed under Canvas's anonymous ids. "
-                "To leave the assignment out of the totals, set `weight = 0` for it in grading.toml."
-            )
-    if problems:
-        raise NotPeople(" ".join(["There are no totals while some ids are not people's.", *problems]))
-
-
-def _is_a_person(course: Course, student: str) -> bool:
-    """The gradebook also has the ids of assignments that are dropped or have no weight."""
-    work = [kept_submission(course, student, name) for name in course.lessons]
-    kept = [submission for submission in work if submission.folder.is_dir()]
-    return not kept or not all(submission.has_participant_number or _is_anonymous(submission) for submission in kept)
-
-
-def _is_anonymous(submission: Submission) -> bool:
-    return submission.record.get("lms") == "canvas" and submission.student.startswith("anon_")
