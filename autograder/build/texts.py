@@ -47,6 +47,7 @@ def _suffixes(phrase: dict[str, Any]) -> list[str]:
 def unused_texts(course: Course, name: str, phrases: Needs) -> list[str]:
     """Entries of the assignment's files that nothing asks for, most often under a mistyped id."""
     used = {phrase["id"] + suffix for phrase in phrases for suffix in _suffixes(phrase)}
+    used |= {f"{cell.grade_id}.rubric" for cell in course.lessons[name].cells if cell.grade_id}
     return [
         f"text/{language}.toml: nothing uses `{key}`. Check its spelling against the declaration, or delete it."
         for language, table in course.lessons[name].texts.items()

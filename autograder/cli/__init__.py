@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from autograder import __version__
+from autograder.cli.marks import marks
 from autograder.cli.returning import return_reports
 from autograder.cli.totals import totals
 from autograder.engine.words import kit_languages
@@ -275,6 +276,9 @@ def grade(assignment: str | None, jobs: int | None, student: str | None, force: 
     from autograder.cli.grading import run_grade
 
     run_grade(assignment, jobs, student, force)
+
+
+main.add_command(marks)
 
 
 @main.command()

@@ -56,6 +56,10 @@ class AssignmentGradebook:
     def __exit__(self, *error: object) -> None:
         self.close()
 
+    @property
+    def session(self) -> Any:
+        return self._session
+
     def close(self) -> None:
         self._gradebook.close()
         if self._grader:

@@ -11,6 +11,7 @@ import filelock
 from tqdm import tqdm
 
 from autograder.build.bundles import load_bundle
+from autograder.course.folder import Course
 from autograder.engine.words import Message
 from autograder.errors import KitError
 from autograder.gradebook import worker
@@ -95,15 +96,23 @@ def grade_in_turn(
 
 
 @contextmanager
-def _only_run(gradebook: AssignmentGradebook, students: list[str]) -> Iterator[dict[str, GradebookEntry]]:
-    """Keep other runs out and prepare the gradebook. Gives what the gradebook held."""
-    course, assignment = gradebook.course, gradebook.released.assignment
+def grading_lock(course: Course, assignment: str) -> Iterator[None]:
     lock = filelock.FileLock(course.private / f"{assignment}.lock")
     try:
         lock.acquire(timeout=0)
     except filelock.Timeout:
         raise KitError(f"Another run is grading {assignment}. Wait for it to end, then run this again.") from None
     try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _only_run(gradebook: AssignmentGradebook, students: list[str]) -> Iterator[dict[str, GradebookEntry]]:
+    """Keep other runs out and prepare the gradebook. Gives what the gradebook held."""
+    course, assignment = gradebook.course, gradebook.released.assignment
+    with grading_lock(course, assignment):
         load_bundle(course, assignment, hidden=True)  # so that no worker compiles, or meets a fault of the course
         entries = gradebook.entries()
         gradebook.register()
@@ -112,8 +121,6 @@ def _only_run(gradebook: AssignmentGradebook, students: list[str]) -> Iterator[d
             [student for student in students if student in entries and entries[student].is_marked]
         )
         yield entries
-    finally:
-        lock.release()
 
 
 def _recorded(
