@@ -51,6 +51,7 @@ def test_demo_from_an_install(source, tmp_path, pristine, needs):
     assert "s01      20 / 20" in output and "s08       0 / 20" in output and "s09   unreadable" in output
     assert "softmax, line 3: the sum has lost its axis (`keepdims`)" in output
     assert (tmp_path / "attnkit-demo/reports/01_self_attention.html").is_file()
+    assert "feedback.zip: 9 reports" in output and "s02/01_self_attention_feedback.html" in output
 
     solution = packages / "autograder/_course/solutions/textbook.py"
     assert solution.is_file()

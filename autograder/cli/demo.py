@@ -11,6 +11,7 @@ import nbformat
 from autograder.build.create import create_course
 from autograder.cli.courses import publish
 from autograder.cli.grading import grade_assignment, graded_class, nearby, show
+from autograder.cli.returning import write_returns
 from autograder.cli.term import write_totals
 from autograder.course.folder import Course
 from autograder.engine.model.released import grade_id
@@ -82,7 +83,16 @@ def run_demo(folder: Path, language: str) -> None:
     show([*lines, "", "What s02 is told:", f"  {example.exercises['softmax'].findings[0].message}", ""])
     show([f"That student's report: {nearby(report_path(course, _ASSIGNMENT, 's02'))}"])
     show([f"The class's report:    {nearby(write_class_report(course, released, grades, False))}"])
+    _show_returns(course)
     _show_totals(course)
+
+
+def _show_returns(course: Course) -> None:
+    output = course.root / "feedback.zip"
+    show(["", f"$ attnkit return {_ASSIGNMENT} --output {output.name}"])
+    returns = write_returns(course, _ASSIGNMENT, output)
+    show([*returns.lines(nearby(output)), *(f"  {path}" for path in returns.files)])
+    show(["Work that was collected from Moodle or Canvas gets the zip for that system's bulk upload instead."])
 
 
 def _show_totals(course: Course) -> None:
