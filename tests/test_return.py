@@ -192,6 +192,28 @@ def test_a_team_shares_one_file_with_nothing_personal(course):
     assert "The team Team_A waits for s-ann" in refusal()
 
 
+def test_a_late_team_from_the_download_to_the_zip_and_the_worksheet(course):
+    for folder in ("submitted", "autograded"):
+        shutil.rmtree(course.root / folder)
+    course.set(f"assignments.{FIRST}.due", datetime(2026, 4, 3, 12))
+    course.set("late.percent_per_day", 10)
+    course.set("late.slip_days", 1)
+    header, *people = moodle_sheet({"7": "Ann Aoki", "8": "Bob Baba"})
+    rows = [[*header, "Group"], *([*row, "Owls"] for row in people)]
+    work = moodle_files({"8": json.dumps(course.answered()).encode()}, {"8": "Owls"})
+    sheet = write_sheet(course.root / "teams.csv", rows)
+    course.attnkit("collect", FIRST, write_zip(course.root / "teams.zip", work), "--sheet", sheet)
+    course.attnkit("grade", FIRST, "--jobs", 1)
+    assert "Slip days" in course.report("u7@example.org").read_text()
+    ((number, page),) = as_moodle_reads(returned(course)[1]).items()
+    assert number == "8" and "20% off" in page and not re.search("Slip days|example.org|Aoki|Baba", page)
+    assert all("20% off" in row[COMMENT] for row in commented(course, rows)[1][1:])
+
+    course.set("late.cutoff_days", 1)
+    assert "past the cut-off" in as_moodle_reads(returned(course)[1])["8"]
+    assert all("past the cut-off" in row[COMMENT] for row in commented(course, rows)[1][1:])
+
+
 def test_no_other_file_is_replaced(course, pristine):
     before = write_zip(course.root / "download.zip", {"a": b"b"}).read_bytes()
     assert "it stays" in course.attnkit("return", FIRST, "--output", "download.zip", status=2)

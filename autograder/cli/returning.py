@@ -41,7 +41,7 @@ def return_reports(assignment: str, output: Path, layout: "Layout | None", unmar
 def write_returns(
     course: "Course", name: str, output: Path, layout: "Layout | None" = None, allows_unmarked: bool = False
 ) -> "Returns":
-    from autograder.lms.returns import check_output, collected_layout, gather_returns, submission_records
+    from autograder.lms.returns import check_output, collected_layout, gather_returns
 
     check_output(output)
     from autograder.cli.grading import warn
@@ -54,16 +54,15 @@ def write_returns(
     if not course.has_results(name):
         raise KitError(f"{name} has no reports yet. Run `attnkit grade {name}` first.")
     with AssignmentGradebook(course, name) as gradebook:
-        grades = gradebook.student_grades()
+        grades = [grade for grade in gradebook.student_grades() if grade.status != "missing"]
         withheld = withheld_reports(gradebook, grades, allows_unmarked)
         warn(gradebook.disagreements())
-    records = submission_records(course, grades)
-    layout = layout or collected_layout(records)
+    layout = layout or collected_layout(grades)
 
     def render(grade: "StudentGrade") -> str:
         page = student_report(course, grade)
         return report_notebook(page) if layout == "canvas" else page
 
-    returns = gather_returns(layout, grades, records, withheld, render)
+    returns = gather_returns(layout, grades, withheld, render)
     returns.write(output)
     return returns

@@ -23,8 +23,6 @@ def withheld_reports(
 
 def _reason(gradebook: AssignmentGradebook, grade: StudentGrade, allows_unmarked: bool) -> str | None:
     regrade = f"Run `attnkit grade {gradebook.released.assignment}`."
-    if grade.status == "missing":
-        return "Nothing was handed in."
     if grade.result is None:
         return f"Not graded since the work or the points changed. {regrade}"
     if not grade.result.settings_hash:

@@ -6,15 +6,12 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from autograder.course.folder import Course
 from autograder.engine.terminal import counted, printable
 from autograder.errors import KitError
 from autograder.files import write_atomically
 from autograder.gradebook.late import Lateness
 from autograder.gradebook.student_grade import StudentGrade
-from autograder.gradebook.submission import Submission
 from autograder.lms.addresses import Address, Layout, NoAddress, address
 
 Render = Callable[[StudentGrade], str]
@@ -67,19 +64,9 @@ def check_output(output: Path) -> None:
         raise KitError(f"{output} exists and was not written by `attnkit return`, so it stays. Give another name.")
 
 
-def submission_records(course: Course, grades: Sequence[StudentGrade]) -> dict[str, dict[str, Any]]:
-    """Of those who handed in. Once `submitted/` is archived, the copy in `autograded/` serves."""
-    return {
-        grade.student: Submission(root / grade.student / grade.released.assignment).record
-        for grade in grades
-        if grade.status != "missing"
-        for root in [course.submitted if grade.has_submitted else course.autograded]
-    }
-
-
-def collected_layout(records: Mapping[str, Mapping[str, Any]]) -> Layout:
+def collected_layout(grades: Sequence[StudentGrade]) -> Layout:
     systems: list[Layout] = ["moodle", "canvas"]
-    found = [system for system in systems if any(record.get("lms") == system for record in records.values())]
+    found = [system for system in systems if any(grade.record.get("lms") == system for grade in grades)]
     if len(found) > 1:
         raise KitError(
             "Some work came from Moodle and some from Canvas. Write a zip for each, "
@@ -89,23 +76,18 @@ def collected_layout(records: Mapping[str, Mapping[str, Any]]) -> Layout:
 
 
 def gather_returns(
-    layout: Layout,
-    grades: Sequence[StudentGrade],
-    records: Mapping[str, Mapping[str, Any]],
-    withheld: Mapping[str, str],
-    render: Render,
+    layout: Layout, grades: Sequence[StudentGrade], withheld: Mapping[str, str], render: Render
 ) -> Returns:
     returns = Returns(layout)
     # Withheld work has its claim too: an id that two people claim is in doubt for both.
     claims: dict[str, list[tuple[StudentGrade, Address]]] = defaultdict(list)
     for grade in grades:
-        if grade.student in records:
-            try:
-                place = address(layout, grade.student, records[grade.student], grade.released.assignment)
-                claims[place.recipient].append((grade, place))
-            except NoAddress as error:
-                returns.left_out[f"{error} {_ANOTHER_WAY}"].append(grade.student)
-    has_teams = any(record.get("team") and record.get("lms") == "moodle" for record in records.values())
+        try:
+            place = address(layout, grade.student, grade.record, grade.released.assignment)
+            claims[place.recipient].append((grade, place))
+        except NoAddress as error:
+            returns.left_out[f"{error} {_ANOTHER_WAY}"].append(grade.student)
+    has_teams = any(grade.record.get("team") and grade.record.get("lms") == "moodle" for grade in grades)
 
     for claim in claims.values():
         members, place = [grade for grade, _ in claim], claim[0][1]
@@ -123,7 +105,7 @@ def gather_returns(
         else:
             returns.files[place.path] = reports.pop()
             returns.students += students
-    returns.notes = _notes(layout, [grade for grade in grades if grade.student in returns.students], records)
+    returns.notes = _notes(layout, [grade for grade in grades if grade.student in returns.students])
     return returns
 
 
@@ -151,15 +133,16 @@ def _as_team(grade: StudentGrade, team: str | None) -> StudentGrade:
     """Without the member's id and name, and with no more of their dates than the penalty."""
     if team is None:
         return grade
-    late = Lateness(days=grade.late.days, percent=grade.late.percent, is_assumed=grade.late.is_assumed)
-    return replace(grade, student=team, name="", late=late if late.percent else Lateness())
+    own = grade.late
+    shared = Lateness(days=own.days, percent=own.percent, is_assumed=own.is_assumed, is_cut_off=own.is_cut_off)
+    return replace(grade, student=team, name="", late=shared if own.percent else Lateness())
 
 
-def _notes(layout: Layout, returned: list[StudentGrade], records: Mapping[str, Mapping[str, Any]]) -> list[str]:
+def _notes(layout: Layout, returned: list[StudentGrade]) -> list[str]:
     renamed = [
         grade.student
         for grade in returned
-        if layout == "canvas" and not str(records[grade.student].get("original_name")).lower().endswith(".ipynb")
+        if layout == "canvas" and not str(grade.record.get("original_name")).lower().endswith(".ipynb")
     ]
     groups = {
         "Told that their file could not be read": [grade.student for grade in returned if grade.status == "unreadable"],

@@ -16,9 +16,8 @@ def short_comment(course: Course, grade: StudentGrade) -> str:
     words, late = course.words(), grade.late
     score = [words.say("report.scored", score=points(grade.total), maximum=points(grade.released.max_score))]
     if late.percent:
-        score.append(
-            words.say("report.late", days=late.days, percent=points(late.percent), points=points(grade.penalty))
-        )
+        key = "report.cut-off" if late.is_cut_off else "report.late"
+        score.append(words.say(key, days=late.days, percent=points(late.percent), points=points(grade.penalty)))
     paragraphs = [words.join(score)]
     if item := first_to_fix(grade):
         paragraphs.append(f"{words.say('report.first')}: {_what_is_wrong(grade, item, words)}")
