@@ -199,7 +199,9 @@ def roster(file: Path) -> None:
 @main.command()
 @click.argument("assignment")
 @click.argument("path", type=_PATH)
-@click.option("--sheet", type=_PATH, metavar="FILE", help="Moodle's grading worksheet, or a CSV file of ids and times.")
+@click.option(
+    "--sheet", type=_PATH, metavar="FILE", help="Moodle's grading worksheet, or a CSV file of times or teams."
+)
 @_TIME_FORMAT
 @click.option("--id-pattern", metavar="REGEX", help="For other systems: its group finds the id in each file's path.")
 def collect(assignment: str, path: Path, sheet: Path | None, time_format: str | None, id_pattern: str | None) -> None:

@@ -1,6 +1,6 @@
 """Under whose id each submission of a download is filed, and with what time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,6 +16,7 @@ from autograder.lms.cells import student_key
 from autograder.lms.filenames import Label, Lms
 from autograder.lms.layout import Sheet, read_sheet
 from autograder.lms.people import identify
+from autograder.lms.safe_names import safe_name
 from autograder.lms.table import Row
 from autograder.lms.times import read_times
 
@@ -58,8 +59,16 @@ class Filing:
             return {label.student: self._on_worksheet(sheet, label) for label in labels}
         users = {p.lms_user_id: p.id for p in [*self.roster, *self.people.values()] if lms == "canvas"}
         ids = {label.student: users.get(label.student, label.student) for label in labels}
-        times = self._times_by_id(ids)
-        return {own: [Owner(id, {"lms_id": own} if own in users else {}, times.get(own))] for own, id in ids.items()}
+        column, rows = self._rows_by_id(ids)
+        owners = {}
+        for own, id in ids.items():
+            time = max((self.times[row] for row in rows.get(own, ()) if row in self.times), default=None)
+            owners[own] = [Owner(id, {"lms_id": own} if own in users else {}, time)]
+            if sheet and own in rows and (team := teams.team_of(sheet, rows[own][0])):
+                others = [row[column] for row in teams.members(sheet, team) if row not in rows[own] and row[column]]
+                students = dict.fromkeys([id, *(users.get(student_key(cell)) or self._known(cell) for cell in others)])
+                owners[own] = [Owner(student, {"lms_id": own, "team": team}, time) for student in students]
+        return owners
 
     def check(self, owners: dict[str, list[Owner]], lms: Lms | None, collected: Iterable[Path]) -> None:
         filed = [owner for group in owners.values() for owner in group]
@@ -82,10 +91,16 @@ class Filing:
                     "Download the submissions and the sheet again, and give the sheet with --sheet."
                 )
             )
+        records = [Submission(folder).record for folder in collected]
+        if any("team" in record for record in records) and not self.sheet:
+            raise KitError(
+                "This assignment was collected for teams, which the download does not list. "
+                "Nothing was collected. Add --sheet with the same kind of sheet as before."
+            )
         numbers = {owner.student for owner in filed if lms == "moodle" and not owner.record}
         if not numbers or self.people:
             return
-        has_lasting_ids = any("lms_id" in Submission(folder).record for folder in collected)
+        has_lasting_ids = any("lms_id" in record for record in records)
         if has_lasting_ids or any(person.email and person.id in numbers for person in self.roster):
             raise KitError(
                 "This course files Moodle's work under the students' own ids, which the download does not hold. "
@@ -104,16 +119,24 @@ class Filing:
             return [Owner(label.student, {}, self.times.get(row))]
         return [Owner(self.people[row].id, {"lms_id": label.student}, self.times.get(row))]
 
-    def _times_by_id(self, ids: Mapping[str, str]) -> dict[str, datetime]:
-        """By the column that knows most people, under the download's ids or the roster's. The latest time counts."""
-        if not (sheet := self.sheet) or not self.times:
-            return {}
+    def _rows_by_id(self, ids: Mapping[str, str]) -> tuple[int, dict[str, list[Row]]]:
+        """By the column that knows most people, under the download's ids or the roster's."""
+        if not (sheet := self.sheet):
+            return 0, {}
         emails = {person.id: person.email or person.id for person in self.roster}
         spellings = [{own: own for own in ids}, ids, {own: emails.get(id, id) for own, id in ids.items()}]
         readings = []
         for column in sheet.id_columns:
-            times = {sheet.key(row, column): self.times[row] for row in sorted(self.times, key=self.times.__getitem__)}
+            rows = defaultdict(list)
+            for row in sheet.people:
+                rows[sheet.key(row, column)].append(row)
             for spelling in spellings:
                 keys = {own: student_key(id) for own, id in spelling.items()}
-                readings.append({own: times[key] for own, key in keys.items() if key in times})
-        return max(readings, key=len)
+                readings.append((column, {own: rows[key] for own, key in keys.items() if key in rows}))
+        return max(readings, key=lambda reading: len(reading[1]))
+
+    def _known(self, cell: str) -> str:
+        """The roster's id for an id or an email address."""
+        key = student_key(cell)
+        found = (person.id for person in self.roster if key in map(student_key, (person.id, person.email or person.id)))
+        return next(found, safe_name(cell))

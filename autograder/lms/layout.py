@@ -12,8 +12,18 @@ from autograder.lms.table import SEPARATORS, Row, SheetFile, read_sheet_file
 
 # The LMS's own id comes first: it wins when another column matches as many students.
 _IDS = (
-    *("id", "identifier", "識別子", "student id", "user id", "sis user id", "sis login id", "id number", "idナンバー"),
-    *("学籍番号", "学生番号", "username", "ユーザ名", "email address", "email", "メールアドレス"),
+    *(
+        "id",
+        "identifier",
+        "識別子",
+        "canvas user id",
+        "student id",
+        "user id",
+        "sis user id",
+        "sis login id",
+        "id number",
+    ),
+    *("idナンバー", "学籍番号", "学生番号", "username", "ユーザ名", "email address", "email", "メールアドレス"),
 )
 _NAMES = (
     *("student", "student name", "name", "full name", "lastname", "firstname", "last name", "first name", "surname"),

@@ -35,7 +35,7 @@ def identify(sheet: Sheet, roster: Collection[Person]) -> dict[Row, Person]:
     known = {student_key(person.email): person.id for person in roster if person.email}
     known |= {student_key(person.id): person.id for person in roster}
     canvas_users = {student_key(person.lms_user_id): person.id for person in roster if person.lms_user_id}
-    canvas_column = [first] if sheet.lms == "canvas" else titled(sheet.header, ["lms user id"])
+    canvas_column = [first] if sheet.lms == "canvas" else titled(sheet.header, ["lms user id", "canvas user id"])
 
     people: dict[Row, Person] = {}
     lines: dict[str, int] = {}

@@ -1,14 +1,18 @@
-"""Whose a folder of Moodle's download is. A team's looks like a participant's, and may have the same number."""
+"""Teams in a sheet. In Moodle's download, a team's folder looks like a participant's, and may have the same number."""
 
 from autograder.lms.cells import student_key, tokens
 from autograder.lms.layout import Sheet, titled
 from autograder.lms.table import Row
 
-_TEAMS = ("group", "グループ", "gruppe", "groupe", "grupo")
+_TEAMS = ("group", "group name", "team", "グループ", "チーム", "gruppe", "groupe", "grupo")
 
 
 def has_teams(sheet: Sheet) -> bool:
     return bool(titled(sheet.header, _TEAMS))
+
+
+def team_of(sheet: Sheet, row: Row) -> str | None:
+    return next((row[column] for column in titled(sheet.header, _TEAMS)), None)
 
 
 def members(sheet: Sheet, name: str) -> list[Row]:

@@ -13,6 +13,7 @@ from autograder.errors import KitError
 from autograder.gradebook.late import in_zone, read_timestamp
 from autograder.lms.layout import Sheet, titled
 from autograder.lms.table import Row
+from autograder.lms.teams import has_teams
 
 _TITLES = (
     *(
@@ -59,12 +60,14 @@ def _column(sheet: Sheet) -> int | None:
         return found[0]
     if sheet.lms == "moodle":  # in every language, it is the second after the maximum
         return None if sheet.maximum_column is None else sheet.maximum_column + 2
+    if has_teams(sheet):
+        return None
     people = (*sheet.id_columns, *sheet.name_columns)
     others = [column for column, title in enumerate(sheet.header.cells) if title and column not in people]
     if len(others) != 1:
         raise KitError(
-            f"{sheet.path} is no Moodle worksheet or Canvas gradebook, and has no column of times. "
-            "Give that column the title 'time'. For a list of the class, use `attnkit roster`."
+            f"{sheet.path} is no Moodle worksheet or Canvas gradebook, and has no column of times or teams. "
+            "Give that column the title 'time' or 'team'. For a list of the class, use `attnkit roster`."
         )
     return others[0]
 
