@@ -17,6 +17,7 @@ from autograder.course.folder import Course
 from autograder.course.settings import Assignment, Settings
 from autograder.engine.model.result import ExerciseResult, Finding, GroupResult, Result
 from autograder.errors import KitError
+from autograder.gradebook.due_dates import DueDates
 from autograder.gradebook.late import lateness
 
 OWN = f"assignments.{FIRST}"
@@ -144,7 +145,8 @@ def test_any_value_works_or_is_explained(lessons_only, key, value):
     except KitError as error:
         assert "grading.toml" in str(error)
     else:
-        assert 0 <= lateness(course.settings, FIRST, "s01", datetime(2027, 1, 1).astimezone(), False).percent <= 100
+        due = DueDates(course.settings, FIRST).of_student("s01", None)
+        assert 0 <= lateness(course.settings, due, False, datetime(2027, 1, 1).astimezone(), False).percent <= 100
 
 
 def test_the_manual_has_every_key_and_field():

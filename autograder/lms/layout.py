@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autograder.errors import KitError
-from autograder.lms.cells import folded, number, student_key
+from autograder.lms.cells import folded, number, student_key, tokens
 from autograder.lms.filenames import Lms
 from autograder.lms.table import SEPARATORS, Row, SheetFile, read_sheet_file
 
@@ -97,7 +97,7 @@ def read_sheet(path: Path) -> Sheet:
         raise _no_header(path)
 
     points_row = _points_row(path, body, id_columns, lms)
-    people = [row for row in body if row is not points_row and any(row[column] for column in id_columns)]
+    people = [row for row in body if row is not points_row and any(tokens(row[column]) for column in id_columns)]
     if lms == "moodle":  # not a row of totals or a remark below the table
         people = [row for row in people if any(map(str.isdigit, row[id_columns[0]]))]
     if not people:

@@ -96,5 +96,6 @@ def _name(sheet: Sheet, row: Row) -> tuple[str, str]:
     first = titled(sheet.header, ["first name", "firstname", "名"])
     parts = [row[last[0]], row[first[0]]] if last and first else [*sheet.name(row).split(", ", 1), ""]
     # Formgrader puts names into its pages unescaped.
+    parts = [re.sub(r"[\0-\x1f]", " ", part) for part in parts]
     safe = [" ".join(printable(part).split()).translate(str.maketrans('<>"', "‹›”"))[:_LONGEST] for part in parts]
     return safe[0], safe[1]
