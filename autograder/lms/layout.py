@@ -92,7 +92,8 @@ def read_sheet(path: Path) -> Sheet:
         id_columns = titled(header, ["student"])
         name_columns = [column for column in name_columns if column not in id_columns]
     if lms == "moodle" and not name_columns and id_columns[0] + 3 < (maximum_column or 0):
-        name_columns = [id_columns[0] + 1]  # in every language, unless anonymous marking leaves it out
+        # In every language the name follows the participant, unless anonymous marking leaves it out.
+        name_columns = [column for column in [id_columns[0] + 1] if column not in id_columns]
     if not id_columns:
         raise _no_header(path)
 
