@@ -35,12 +35,16 @@ def read_text(path: Path) -> str:
     return decode(path.read_bytes())[0]
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
+            if mode is not None:
+                partial.touch(mode=0o600)
             partial.write_bytes(data)
+            if mode is not None:
+                partial.chmod(mode)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import sys
 import tomllib
 
 import nbformat
@@ -12,6 +13,8 @@ from courses import FIRST, NO_KEEPDIMS, CourseFolder, right_answers
 from frozen import unpack_frozen_course
 from gradebooks import exported, gradebook, nbgrader_api, totals
 from test_nbgrader import contents, ordinary_notebook
+
+from autograder.gradebook.configuration import load_config
 
 CONFIG = "c = get_config()\nc.CourseDirectory.course_id = 'cs101'\nc.CourseDirectory.feedback_directory = 'returned'"
 # The kit would stop it: students' code may start no process there.
@@ -45,6 +48,7 @@ def joined(tmp_path_factory):
         database.add_student("bob", first_name="Bob", last_name="Baker")
         database.find_grade("doubles", "ps1", "ps1", "ann").extra_credit = 0.5
         database.db.commit()
+    (course.root / "nbgrader_config.py").chmod(0o640)
     course.export, course.before = rows_of(course), contents(course.root)
     course.told = course.attnkit("add", FIRST)
     course.after = contents(course.root)
@@ -56,6 +60,7 @@ def test_it_says_what_it_changed_and_overwrites_nothing(joined):
     changed = {str(path) for path, content in joined.before.items() if joined.after[path] != content}
     assert changed == {"nbgrader_config.py", "gradebook.db"}
     assert (joined.root / "nbgrader_config.py").read_text().startswith(CONFIG + "\n")
+    assert (joined.root / "nbgrader_config.py").stat().st_mode & 0o777 == 0o640
     added = {path.parts[0] for path in joined.after.keys() - joined.before.keys()}
     assert added == {".attnkit", "grading.toml", "source", "release"}
     assert sorted(path.name for path in (joined.root / "release" / FIRST).iterdir()) == [
@@ -115,6 +120,19 @@ def test_a_refusal_writes_nothing(tmp_path, own_file, line, name, message):
     assert message in course.attnkit("add", name, status=2) and contents(tmp_path) == before
 
 
+def test_grades_that_nbgrader_has_misplaced_are_not_left_behind(tmp_path):
+    course = stock_course(tmp_path / "Why? 2027")
+    gradebook(course).close()
+    assert f"has kept a gradebook in {tmp_path / 'Why'}" in course.attnkit("add", FIRST, status=2)
+
+
+def test_where_the_kit_is_not_installed_the_courses_own_settings_still_load(joined, monkeypatch):
+    monkeypatch.setitem(sys.modules, "autograder.hooks", None)
+    with pytest.warns(UserWarning, match="not installed here"):
+        config = load_config([joined.root])
+    assert config.CourseDirectory.course_id == "cs101" and "exporter_class" not in config.Autograde
+
+
 def test_a_folder_that_is_no_course_is_refused(tmp_path):
     assert "attnkit init" in CourseFolder(tmp_path).attnkit("add", FIRST, status=2) and not contents(tmp_path)
 
@@ -130,13 +148,12 @@ def test_a_course_from_init_can_leave_ordinary_assignments_to_nbgrader(course):
 def test_an_older_course_gets_a_newer_assignment_and_keeps_its_own_modules(tmp_path):
     course, name = unpack_frozen_course(tmp_path), "04_encoder"
     settings = course.root / "grading.toml"
+    before, grades = contents(course.root / "solutions"), exported(course)
     for gone in ("03_position", name):
         shutil.rmtree(course.root / "solutions" / gone)
-    text = settings.read_text()
-    settings.write_text(
-        text[: text.index("[assignments.03_position]")] + text[text.index("[assignments.05_decoder]") :]
-    )
-    before, grades = contents(course.root / "solutions"), exported(course)
+    before = {path: content for path, content in before.items() if path.parts[0] not in ("03_position", name)}
+    text = settings.read_text().replace(f"[assignments.{name}]\ndrop = true", "")  # its points stay
+    settings.write_text(text[: text.index("[assignments.03_position]")] + text[text.index(f"[assignments.{name}.") :])
     told = course.attnkit("add", name)
     assert "03_position/ and its points in grading.toml, with `drop = true`" in told and "stack_mistakes_2.py" in told
     assert before.items() <= contents(course.root / "solutions").items() and exported(course) == grades
@@ -148,4 +165,4 @@ def test_an_older_course_gets_a_newer_assignment_and_keeps_its_own_modules(tmp_p
         ]
         == "ja"
     )
-    assert f"✓ {name}" in course.attnkit("verify", name)
+    assert "Warning" not in course.attnkit("release", name)  # every known mistake still applies

@@ -83,6 +83,8 @@ def test_a_gradebook_that_an_earlier_version_misplaced_is_pointed_out(graded):
     moved = CourseFolder(graded.root.rename(graded.root.with_name("Why? 2027")))
     stray = (moved.root / "gradebook.db").rename(moved.root.with_name("Why"))
     assert f"It may be the file {stray}" in moved.attnkit(*EXPORT, status=2)
+    shutil.copy(stray, moved.root / "gradebook.db")
+    assert f"a second gradebook in {stray}" in moved.attnkit(*EXPORT)
 
 
 def test_brackets_in_the_path_get_a_message(graded):

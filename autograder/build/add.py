@@ -43,15 +43,17 @@ class Addition:
                 why = "" if name in names else ", with `drop = true`: it is not taught, but a later one builds on it"
                 self.told.append(f"Added {source}/{name}/ and its points in grading.toml{why}.")
         if self.added:
+            self.course.shared_texts  # noqa: B018  (says why, if they cannot be read)
             self._copy_shared_words()
             if shared := sorted(path.name for path in self.files if path.parent == self.course.solutions):
                 self.told.append(f"Added what their tests share, in {source}/: {', '.join(shared)}.")
 
     def write(self) -> None:
-        for path, content in self.files.items():
-            write_atomically(path, content)
-        if self.added:
-            write_atomically(self.course.root / "grading.toml", tomlkit.dumps(self.settings).encode())
+        settings = {self.course.root / "grading.toml": tomlkit.dumps(self.settings).encode()} if self.added else {}
+        for path, content in (self.files | settings).items():
+            # A file that only grows keeps its permissions, and a link to it: it may hold a database's password.
+            target, mode = path.resolve(), path.stat().st_mode if path.exists() else None
+            write_atomically(target, content, mode)
 
     def _copy(self, lesson: Lesson) -> None:
         folder = self.course.solutions / lesson.name

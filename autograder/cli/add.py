@@ -10,8 +10,9 @@ from pydantic import ValidationError
 from autograder.build.add import Addition, settings_for_a_joined_course
 from autograder.cli.courses import publish
 from autograder.cli.grading import show, warn
-from autograder.course.folder import Course
-from autograder.course.settings import NbgraderTable
+from autograder.course.folder import BUILT_IN, Course
+from autograder.course.settings import NbgraderTable, load_settings
+from autograder.course.sharing import share_files
 from autograder.errors import KitError
 from autograder.files import read_text
 from autograder.gradebook.configuration import (
@@ -21,6 +22,7 @@ from autograder.gradebook.configuration import (
     require_same_folders,
     require_usual_structure,
 )
+from autograder.gradebook.database import gradebook_url, misplaced_gradebook
 
 _STEPS = ("GenerateAssignment", "Autograde", "GenerateFeedback")
 _HOOK = """
@@ -45,9 +47,11 @@ def run_add(assignments: list[str], language: str | None) -> None:
         course.nbgrader = _folders_of(course, directory)
         folders = course.nbgrader.model_dump(exclude={"grades_ordinary_assignments"}, exclude_defaults=True)
         settings = settings_for_a_joined_course(folders, language or "en")
-    elif language not in (None, course.settings.language):
-        raise KitError(f"This course is in {course.settings.language!r}. Leave out --lang, or change grading.toml.")
     else:
+        # Not `course.settings`: a table may name an assignment that is about to be added.
+        own = load_settings(settings_path, BUILT_IN / settings_path.name).language
+        if language not in (None, own):
+            raise KitError(f"This course is in {own!r}. Leave out --lang, or change grading.toml.")
         settings = tomlkit.parse(read_text(settings_path))
     require_same_folders(course, directory)
     names = [Path(name).name for name in assignments]
@@ -57,6 +61,8 @@ def run_add(assignments: list[str], language: str | None) -> None:
         addition.told.insert(0, "Wrote grading.toml. The course's own assignments stay with nbgrader.")
     _plan_hook(addition, directory.config)
     addition.write()
+    if directory.groupshared:
+        share_files(course, [settings_path, *addition.files])
     show(addition.told)
     course = Course(course.root)
     if taught := [name for name in names if name in course.taught and not any((course.released / name).glob("*"))]:
@@ -89,6 +95,11 @@ def _directory_of(course: Course) -> Any:
         raise KitError(
             f"This is not an nbgrader course: it has no {CONFIG_FILE}, gradebook.db or {directory.source_directory}/. "
             "Change into one, or make a new course with `attnkit init DIR`."
+        )
+    if stray := misplaced_gradebook(directory):
+        raise KitError(
+            f"nbgrader misreads this folder's name, and has kept a gradebook in {stray}. If it is this course's, "
+            f"move it to {gradebook_url(directory).database}; if not, rename it. Then add again."
         )
     return directory
 

@@ -13,7 +13,6 @@ from autograder.course.folder import Course
 from autograder.course.seed import LostSeed, write_seed
 from autograder.course.sharing import is_shared, share_with_group
 from autograder.engine.terminal import counted, printable
-from autograder.engine.words import Words
 from autograder.errors import KitError
 from autograder.gradebook.submission import submitters
 
@@ -105,16 +104,11 @@ def grade_assignment(course: Course, name: str, jobs: int | None, student: str |
         )
     if strangers:
         lines.append(f"Extensions in grading.toml for ids that have handed in nothing: {', '.join(strangers)}")
-    unmarked = {
-        who for who, reasons in summary.need_a_person.items() if [r.key for r in reasons] == ["person.unmarked"]
-    }
+    unmarked, others = summary.for_a_person()
     if unmarked:
-        lines.append(f"Awaiting a mark in formgrader: {counted(len(unmarked), 'submission')}.")
-    if others := sorted(summary.need_a_person.keys() - unmarked):
-        lines.append("These need a person:")
-        lines += [
-            f"  {who}: {' '.join(reason.text(Words()) for reason in summary.need_a_person[who])}" for who in others
-        ]
+        lines.append(f"Awaiting a mark in formgrader: {counted(unmarked, 'submission')}.")
+    if others:
+        lines += ["These need a person:", *(f"  {line}" for line in others)]
     show(lines)
 
 

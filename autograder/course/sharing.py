@@ -17,16 +17,20 @@ def is_shared(course: Course) -> bool:
 
 def share_with_group(course: Course, assignment: str) -> None:
     """All that the kit writes for an assignment. What another account owns was shared when that account wrote it."""
-    if not hasattr(os, "getuid"):
-        return
     roots = [course.submitted, course.autograded, course.feedback]
     students = [folder for root in roots for folder in root.glob("*")]
     trees = [course.private, course.reports, course.released / assignment]
     trees += [folder / name for folder in students for name in (assignment, ".earlier") if not folder.is_symlink()]
     inside = [path for tree in trees if not tree.is_symlink() for path in tree.rglob("*")]
-    group = course.root.stat().st_gid
-    for path in (course.root / "gradebook.db", course.released, *roots, *students, *trees, *inside):
-        _share(path, group)
+    share_files(course, [course.root / "gradebook.db", *roots, *trees, *inside])
+
+
+def share_files(course: Course, files: list[Path]) -> None:
+    """With the folders that lead to them."""
+    if hasattr(os, "getuid"):
+        folders = {folder for file in files for folder in file.parents if course.root in folder.parents}
+        for path in (*folders, *files):
+            _share(path, course.root.stat().st_gid)
 
 
 def _share(path: Path, group: int) -> None:

@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
-from autograder.engine.words import Message
+from autograder.engine.words import Message, Words
 from autograder.errors import KitError
 from autograder.gradebook import worker
 from autograder.gradebook.assignment import AssignmentGradebook
@@ -44,6 +44,15 @@ class Summary:
             self.moved[grade.student] = before, now
         if reasons := grade.needs_a_person:
             self.need_a_person[grade.student] = reasons
+
+    def for_a_person(self) -> tuple[int, list[str]]:
+        """How many only await a mark, and a line for each of the others."""
+        lines = [
+            f"{student}: {' '.join(reason.text(Words()) for reason in reasons)}"
+            for student, reasons in sorted(self.need_a_person.items())
+            if [reason.key for reason in reasons] != ["person.unmarked"]
+        ]
+        return len(self.need_a_person) - len(lines), lines
 
     def moves(self) -> list[str]:
         return [

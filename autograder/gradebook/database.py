@@ -70,13 +70,20 @@ def is_absent(directory: Any) -> bool:
     return url.get_backend_name() == "sqlite" and not url.query and not Path(url.database or "").exists()
 
 
+def misplaced_gradebook(directory: Any) -> Path | None:
+    """What nbgrader alone, or version 1.0.0, has made of a path that it misreads."""
+    if not is_misread(directory.root) or gradebook_url(directory) != make_url(escaped_url(directory.root)):
+        return None
+    stray = Path(make_url(usual_url(directory.root)).database or "")
+    return stray if stray.is_file() else None
+
+
 def lost_gradebook(directory: Any, assignment: str) -> KitError:
     url = gradebook_url(directory)
     where = url.database if url.get_backend_name() == "sqlite" else url.render_as_string()
     problem = "is missing" if is_absent(directory) else f"has no record of {assignment}"
-    misread = make_url(usual_url(directory.root)).database or ""
-    is_misplaced = url.get_backend_name() == "sqlite" and misread != where and Path(misread).is_file()
-    step = f"It may be the file {misread}: move that back." if is_misplaced else "Restore it from your backup."
+    stray = misplaced_gradebook(directory)
+    step = f"It may be the file {stray}: move that back." if stray else "Restore it from your backup."
     return KitError(
         f"{assignment} has been graded, but the gradebook, {where}, {problem}, so manual marks and comments would be "
         f"left out. {step} To go on without them, run `attnkit grade {assignment} --force`."

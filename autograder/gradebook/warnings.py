@@ -6,6 +6,7 @@ from autograder.course.seed import LostSeed
 from autograder.engine.terminal import counted
 from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.gradebook.configuration import late_setting_warnings, path_warnings
+from autograder.gradebook.database import misplaced_gradebook
 from autograder.gradebook.student_grade import StudentGrade
 
 _MAX_NAMED = 10
@@ -13,7 +14,7 @@ _MAX_NAMED = 10
 
 def setting_warnings(gradebook: AssignmentGradebook) -> list[str]:
     config, course = gradebook.config, gradebook.course
-    warnings = [*gradebook.disagreements(), *late_setting_warnings(config), *path_warnings(course.root)]
+    warnings = [*_in_any_case(gradebook), *late_setting_warnings(config), *path_warnings(course.root)]
     absent = [student for student in course.settings.late.extra_hours if not (course.submitted / student).is_dir()]
     if strangers := gradebook.strangers(absent):
         warnings.append(f"`late.extra_hours` in grading.toml has ids that the course lacks: {', '.join(strangers)}")
@@ -22,7 +23,7 @@ def setting_warnings(gradebook: AssignmentGradebook) -> list[str]:
 
 def grade_warnings(gradebook: AssignmentGradebook, grades: list[StudentGrade]) -> list[str]:
     """For grades that are about to leave, in an export or a report."""
-    name, warnings = gradebook.released.assignment, gradebook.disagreements()
+    name, warnings = gradebook.released.assignment, _in_any_case(gradebook)
     try:
         if outdated := [grade.student for grade in grades if grade.result and gradebook.is_outdated(grade.result)]:
             warnings.append(
@@ -60,6 +61,16 @@ def _team_warnings(grades: list[StudentGrade]) -> list[str]:
         for team, members in teams.items()
         if len({grade.raw_score for grade in members}) > 1
     ]
+
+
+def _in_any_case(gradebook: AssignmentGradebook) -> list[str]:
+    warnings = gradebook.disagreements()
+    if stray := misplaced_gradebook(gradebook.directory):
+        warnings.append(
+            f"nbgrader once misread this folder's name, and kept a second gradebook in {stray}. Marks in it do not "
+            "count. Put it in the place of gradebook.db if it is the right one, or else move it away."
+        )
+    return warnings
 
 
 def some_of(students: list[str]) -> str:

@@ -14,8 +14,7 @@ from nbgrader.converters.base import NbGraderException
 
 from autograder.build.release import LOST_MISTAKES, release
 from autograder.course.folder import Course
-from autograder.engine.terminal import printable
-from autograder.engine.words import Words
+from autograder.engine.terminal import counted, printable
 from autograder.errors import KitError
 from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.gradebook.batch import grade_in_turn
@@ -117,8 +116,10 @@ class AutogradeExporter(_KitExporter, NotebookExporter):
         self.warn(*summary.warnings)
         for move in summary.moves():
             self.warn(f"Grade moved: {move}")
-        for student, reasons in summary.need_a_person.items():
-            self.warn(f"Needs a person: {student}: {' '.join(reason.text(Words()) for reason in reasons)}")
+        unmarked, others = summary.for_a_person()
+        self.warn(*(f"Needs a person: {line}" for line in others))
+        if unmarked:
+            self.warn(f"Awaiting a mark in formgrader: {counted(unmarked, 'submission')}.")
 
     def _begin(self, name: str, student: str) -> None:
         self.converter.log.info("Autograding %s", printable(str(self.course.submitted / student / name)))
