@@ -149,6 +149,15 @@ def test_a_team_is_never_taken_for_the_participant_with_its_number(course, langu
     assert "members of Team A differ" in course.attnkit("export", FIRST, "--output", "out.csv")
 
 
+def test_work_is_merged_after_submitted_was_archived(course):
+    write_sheet(course.root / "sheet.csv", worksheet(CLASS))
+    course.attnkit("collect", FIRST, write_zip(course.root / "a.zip", moodle_files({"2": work(course)}, NAMES)))
+    course.attnkit("grade", FIRST, "--jobs", 1)
+    (course.root / "submitted").rename(course.root / "archive")
+    course.attnkit("merge", FIRST, "--sheet", "sheet.csv")
+    assert filled(course) == ["", "100", "", ""]
+
+
 def test_a_participant_with_another_name_is_not_placed(course):
     files = moodle_files({"1": notebook(), "2": notebook(), "4": notebook()}, NAMES | {"1": "Somebody Else"})
     write_sheet(course.root / "sheet.csv", worksheet(CLASS, "ja"))

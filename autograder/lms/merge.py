@@ -6,20 +6,20 @@ from pathlib import Path
 from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.files import write_atomically
+from autograder.gradebook.batch import grading_lock
 from autograder.gradebook.moves import move_submission, remove_if_unused
 from autograder.gradebook.roster import enrol, transaction
 from autograder.gradebook.student_grade import gradebook_id
-from autograder.gradebook.submission import TIMESTAMP, Submission, submitters
+from autograder.gradebook.submission import TIMESTAMP, Submission, kept_submission, submitters
 from autograder.lms.filenames import Label, Lms
 from autograder.lms.filing import Filing, Owner
 from autograder.lms.store import history_of, write_record
 
 
 def merge(course: Course, assignment: str, filing: Filing, lms: Lms) -> list[str]:
-    """Returns the summary's lines. Nothing moves unless everything can."""
-    records = {
-        s: Submission(course.submitted / s / assignment).record for s in submitters(course.submitted, assignment)
-    }
+    """Returns the summary's lines."""
+    collected = {*submitters(course.submitted, assignment), *submitters(course.autograded, assignment)}
+    records = {student: kept_submission(course, student, assignment).record for student in sorted(collected)}
     labels = [
         Label(student, "", record.get("name"))
         for student, record in records.items()
@@ -31,10 +31,10 @@ def merge(course: Course, assignment: str, filing: Filing, lms: Lms) -> list[str
         enrol(course, filing.people.values(), overwrite=False)
     lines = []
     if moves:
-        with transaction(course) as session:
+        with grading_lock(course, assignment), transaction(course) as session:
             for old, new in moves.items():
                 move_submission(session, assignment, gradebook_id(old), [owner.student for owner in new])
-            for old, new in moves.items():
+                session.commit()  # first, so that running it again finishes what a killed run began
                 _move_files(course, assignment, old, new)
             for old in moves.keys() - {owner.student for new in moves.values() for owner in new}:
                 remove_if_unused(session, gradebook_id(old))
@@ -55,7 +55,7 @@ def _in_order(moves: dict[str, list[Owner]], taken: set[str], assignment: str) -
             old = waiting[0]
             raise KitError(
                 f"{assignment} of {old} belongs to {min(blocked[old])}, under whose id there is work already. Nothing "
-                "was moved. Take the folder that should not count out of submitted/, and run this again."
+                "was moved. Take the folder that should not count out of submitted/ and autograded/, and try again."
             )
         old = next(old for old in waiting if not blocked[old])
         ordered[old] = moves[old]
@@ -73,17 +73,16 @@ def _move_files(course: Course, assignment: str, old: str, new: list[Owner]) -> 
             if source.is_dir() and source != target:
                 shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
     for owner in new:
-        work, history, _ = folders(owner.student)
-        for attempt in [work, *history.glob("*/")]:
-            write_record(attempt, Submission(attempt).record | dict(owner.record))
-        if owner.timestamp and not (work / TIMESTAMP).exists():
-            write_atomically(work / TIMESTAMP, owner.timestamp)
+        work, history, graded = folders(owner.student)
+        for folder in filter(Path.is_dir, [work, graded, *history.glob("*/")]):
+            write_record(folder, Submission(folder).record | dict(owner.record))
+        for folder in filter(Path.is_dir, [work, graded]):
+            if owner.timestamp and not (folder / TIMESTAMP).exists():
+                write_atomically(folder / TIMESTAMP, owner.timestamp)
     if old not in [owner.student for owner in new]:
         for folder in [*folders(old), course.feedback / old / assignment]:
             shutil.rmtree(folder, ignore_errors=True)
-        for root in (
-            course.submitted / old / ".earlier",
-            *(r / old for r in (course.submitted, course.autograded, course.feedback)),
-        ):
-            if root.is_dir() and not any(root.iterdir()):
-                root.rmdir()
+        own = [root / old for root in (course.submitted, course.autograded, course.feedback)]
+        for folder in [course.submitted / old / ".earlier", *own]:
+            if folder.is_dir() and not any(folder.iterdir()):
+                folder.rmdir()
