@@ -36,7 +36,7 @@ def assess_each(answers: Sequence[Answer]) -> Iterator[tuple[Answer, ExerciseRes
     course = built_in_course()
     for name, lesson in course.lessons.items():
         if own := [answer for answer in answers if answer["exercise"] in lesson.answers]:
-            bundle = load_bundle(course, name, hidden=True)
+            bundle = load_bundle(course, name, hidden=True).with_rules(reveal="fix")
             with new_executor(bundle.rules.limits) as executor:
                 for answer in own:
                     started = time.perf_counter()

@@ -116,5 +116,8 @@ def test_benchmark_counts_each_outcome(tmp_path):
     entries = [entry("right", right), entry("right", upper), entry("wrong", right), entry("wrong", upper, 3)]
     (tmp_path / "answers.toml").write_text("".join([*entries, entry("wrong", upper, 1), entry("wrong", upper, 3)]))
     command = [sys.executable, ROOT / "benchmarks/diagnosis.py", tmp_path / "answers.toml"]
-    total = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1]
-    assert " ".join(total.split()) == "all 4 3 (75.0%) 2 (50.0%) 2 (50.0%) 1 (25.0%) 2 1"
+    command += ["--dump", tmp_path / "form.toml"]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    assert " ".join(lines[2].split()) == "all 4 3 (75.0%) 2 (50.0%) 2 (50.0%) 1 (25.0%) 2 (50.0%) 2 (50.0%) 25.0%"
+    assert lines[3] == "Right answers: 2, falsely accused: 1"
+    assert "# " + "  finding 1, cause causal_mask.upper-triangle" in (tmp_path / "form.toml").read_text()

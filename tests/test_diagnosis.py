@@ -129,7 +129,7 @@ CAUSES = {
     "a key that does not exist": (
         'def feed_forward(x, params):\n    p = params["ffn"]\n'
         '    return np.maximum(x @ p["W1"] + p["b1"], 0) @ p["W2"]',
-        [("feed_forward.crash.key", 2)],
+        [("feed_forward.crash.key", 2), ("feed_forward.edit.key", 3), ("feed_forward.bias-missing", 3)],
         "`ffn`",
     ),
     "a special case that is wrong": (
@@ -184,7 +184,7 @@ def test_a_mask_of_numbers_gets_partial_credit(assess):
 
 def test_an_unknown_mistake_gets_its_symptom_and_no_guess(assess):
     (finding,) = assess(softmax("return np.cos(x) ** 3 * x.size + axis")).findings
-    assert (finding.kind, finding.id, finding.line) == ("symptom", "softmax.symptom.values", None)
+    assert (finding.kind, finding.id, finding.line) == ("symptom", "softmax.symptom.values", 2)
     assert "smallest practice input" in finding.message
 
 

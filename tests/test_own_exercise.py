@@ -22,6 +22,11 @@ ANSWERS = {
     "right": RIGHT,
     "eps": RIGHT.replace("(scale + eps)", "(scale)").replace("np.sqrt(scale)", "(np.sqrt(scale) + eps)"),
     "keepdims": RIGHT.replace(", keepdims=True", ""),
+    "several": """def rms_norm(x, gamma, eps=1e-6):
+    *_, rows, width = x.shape
+    scale = (x * x).mean(axis=1, keepdims=True)
+    return np.round(x / np.sqrt(scale + eps), 2)
+""",
 }
 
 
@@ -91,6 +96,15 @@ def test_the_declared_mistake_is_named_in_both_reports(taught):
 def test_repair_search_finds_a_mistake_that_was_not_declared(taught):
     finding = first_finding(taught.result("keepdims", OWN))
     assert (finding["kind"], finding["line"]) == ("cause", 2) and "keepdims" in finding["message"]
+
+
+def test_the_probes_need_no_declaration(taught):
+    findings = taught.result("several", OWN)["exercises"]["rms_norm"]["findings"]
+    assert [(finding["id"], finding["lines"]) for finding in findings] == [
+        ("rms_norm.edit.rounding", [4]),
+        ("rms_norm.edit.missing-term", [4]),
+        ("rms_norm.slip.one-rank", [3]),
+    ]
 
 
 def test_a_student_can_check_it_outside_the_course(taught, tmp_path):

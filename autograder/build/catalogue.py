@@ -1,12 +1,17 @@
 """Record how each known mistake behaves on the practice cases: alone, in pairs, and inside a later exercise."""
 
+import ast
 import itertools
+import sys
 import tracemalloc
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from types import FrameType
 from typing import Any
 
 from autograder.build.declarations import Form, forms_of
-from autograder.engine.diagnose.behaviour import are_equal, fingerprint, has_evidence
+from autograder.engine.diagnose.behaviour import are_equal, fingerprint, has_evidence, right_keys, value_keys
 from autograder.engine.diagnose.syntax import unread_parameters
 from autograder.engine.execute.loader import Loader
 from autograder.engine.execute.outcome import Outcome
@@ -21,6 +26,7 @@ from autograder.exercise import Exercise, Mistake
 
 _MAX_PAIRS = 120
 _MAX_INHERITED = 80
+_VALUES_IN_A_SIGN = 4
 
 
 class Reference:
@@ -36,39 +42,87 @@ class Reference:
         definition = self._programs[name].definition(name)
         return definition[1].source if definition else ""
 
-    def verdicts(
-        self, cases: Sequence[CompiledCase], tolerance: Tolerance, forms: Sequence[Form] = ()
-    ) -> list[Verdict] | None:
-        """None when an edit does not fit the reference."""
-        edited = forms[0].exercise if forms else self.name
-        source: str | None = self.source(edited)
+    @contextmanager
+    def edited(self, forms: Sequence[Form]) -> Iterator[bool]:
+        """With these mistakes put in. False when an edit does not fit the reference."""
+        name = forms[0].exercise
+        source: str | None = self.source(name)
         for form in forms:
             source = source and form.applied_to(source)
-        if source is None or edited not in self._namespaces:
-            return None
-        home = self._namespaces[edited]
-        original = home[edited]
+        home = self._namespaces.get(name, {})
+        original = home.get(name)
+        with suppress(SyntaxError):  # two edits that overlap
+            exec(self._loader.compile(source or "", name), home)
+        self._share(name, home.get(name))
         try:
-            exec(self._loader.compile(source, edited), home)
-        except SyntaxError:  # two edits that overlap
-            return None
-        self._share(edited, home[edited])
-        try:
-            return [self._verdict(case, tolerance) for case in cases]
+            yield home.get(name) is not original
         finally:
-            self._share(edited, original)
+            self._share(name, original)
+
+    def values_on_the_way(self, case: CompiledCase, inside: str) -> list[int]:
+        """Checksums of the variables of the function `inside`, and of what it passes on and gets back."""
+        seen: dict[int, Any] = {}  # it keeps each array alive, so that no id is used twice
+        keys: list[int] = []
+
+        def note(values: Iterable[Any]) -> None:
+            for value in values:
+                if id(value) not in seen:
+                    seen[id(value)] = value
+                    keys.extend(value_keys(value))
+
+        def trace(frame: FrameType, event: str, value: Any) -> Any:
+            if frame.f_code.co_name == inside:
+                note(frame.f_locals.values())
+                keys.extend(value_keys(value))
+            elif frame.f_code.co_name in self._namespaces and frame.f_back and frame.f_back.f_code.co_name == inside:
+                frame.f_trace_lines = False
+                note(frame.f_locals.values() if event == "call" else [value])
+            else:
+                return None
+            return trace
+
+        args, kwargs = arguments(case.calls[0])
+        before = sys.gettrace()
+        sys.settrace(trace)
+        try:
+            with suppress(Exception):  # a mistake may crash after its first wrong value
+                self.function(*args, **kwargs)
+        finally:
+            sys.settrace(before)
+        return keys
+
+    @property
+    def function(self) -> Any:
+        return self._namespaces[self.name][self.name]
+
+    @contextmanager
+    def rewritten(self, rewrite: Callable[[str], ast.Module], names: Mapping[str, Any]) -> Iterator[None]:
+        """With the reference and all that it calls rewritten, and with `names` in their reach."""
+        originals = {
+            name: self._namespaces[name][name] for name in [*self.calls, self.name] if name in self._namespaces
+        }
+        try:
+            for name in originals:
+                home = self._namespaces[name]
+                home.update(names)
+                exec(self._loader.compile(rewrite(self.source(name)), name), home)
+                self._share(name, home[name])
+            yield
+        finally:
+            for name, function in originals.items():
+                self._share(name, function)
 
     def _share(self, name: str, function: Any) -> None:
         for namespace in self._namespaces.values():
             namespace[name] = function
 
-    def _verdict(self, case: CompiledCase, tolerance: Tolerance) -> Verdict:
+    def verdict(self, case: CompiledCase, tolerance: Tolerance) -> Verdict:
         outcomes = []
         for args, kwargs in map(arguments, case.calls):
             if "max_bytes" in case.rule:
                 tracemalloc.start()
             try:
-                value = self._namespaces[self.name][self.name](*args, **kwargs)
+                value = self.function(*args, **kwargs)
                 outcomes.append(Outcome(value, peak_bytes=tracemalloc.get_traced_memory()[1]))
             except Exception:
                 return Verdict(Fault.ERROR)
@@ -88,21 +142,47 @@ def _forms(exercise: str, declared: Exercise) -> list[Form]:
     return [form for mistake in declared.mistakes for form in forms_of(exercise, mistake)]
 
 
+def _plainest_wrong_case(pack: CompiledExercise, behaviour: Behaviour) -> int:
+    wrong = [i for i, item in enumerate(behaviour.fingerprints) if isinstance(item, list) and pack.cases[i].is_probed]
+    return min(wrong, key=lambda index: len(pack.cases[index].batch), default=0)
+
+
 def record(
     pack: CompiledExercise, reference: Reference, declared: Mapping[str, Exercise], tolerance: Tolerance
 ) -> list[str]:
     """Fill in the pack's mistakes and behaviours, and return what is wrong with its declaration."""
     problems: list[str] = []
+    telling_case: dict[int, int] = defaultdict(int)
+    alone: dict[tuple[int, int], list[int]] = {}
 
     def behaviour_of(*forms: Form) -> Behaviour | None:
         # Memory cases are slow, and tell only an exercise's own single mistakes apart.
         is_own = len(forms) == 1 and forms[0].exercise == pack.name
         cases = [case for case in pack.cases if case.at_full_precision and (is_own or "max_bytes" not in case.rule)]
-        if (verdicts := reference.verdicts(cases, tolerance, forms)) is None:
-            return None
-        fingerprints = {id(case): fingerprint(case, verdict) for case, verdict in zip(cases, verdicts, strict=True)}
-        value = next((form.value for form in forms if form.value is not None), None)
-        return Behaviour([form.id for form in forms], [fingerprints.get(id(case)) for case in pack.cases], value)
+        with reference.edited(forms) as fits:
+            if not fits:
+                return None
+            fingerprints = {id(case): fingerprint(case, reference.verdict(case, tolerance)) for case in cases}
+            value = next((form.value for form in forms if form.value is not None), None)
+            behaviour = Behaviour([form.id for form in forms], [fingerprints.get(id(c)) for c in pack.cases], value)
+            if len(forms) == 1:
+                telling_case[id(forms[0])] = _plainest_wrong_case(pack, behaviour)
+            indices = [telling_case[id(form)] for form in forms]
+            values = {index: reference.values_on_the_way(pack.cases[index], forms[0].exercise) for index in {*indices}}
+        if len(forms) == 1:
+            alone[id(forms[0]), indices[0]] = values[indices[0]]
+        for form, index in zip(forms, indices, strict=True):
+            others = [key for other in forms if other is not form for key in values_alone(other, index)]
+            not_its_own = {*right_keys(pack.cases[index]), *others}
+            own = [key for key in dict.fromkeys(values[index]) if key not in not_its_own]
+            behaviour.signs.append([index, *own[:_VALUES_IN_A_SIGN]])
+        return behaviour
+
+    def values_alone(form: Form, index: int) -> list[int]:
+        if (id(form), index) not in alone:
+            with reference.edited([form]):
+                alone[id(form), index] = reference.values_on_the_way(pack.cases[index], form.exercise)
+        return alone[id(form), index]
 
     def twin_of(outcomes: list[Fingerprint]) -> Behaviour | None:
         return next((item for item in pack.behaviours if all(map(are_equal, outcomes, item.fingerprints))), None)

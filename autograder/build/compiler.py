@@ -14,15 +14,17 @@ from autograder.build.cache import Compiled, write_compiled
 from autograder.build.cases import draw_cases
 from autograder.build.catalogue import Reference, record
 from autograder.build.declarations import Phrase, forms_of, hints_phrase, load_declaration, mistake_phrase
+from autograder.build.probes import add_probes
 from autograder.course.folder import Course
-from autograder.engine.diagnose.syntax import number
+from autograder.engine.diagnose.syntax import callee, number
 from autograder.engine.model.exercise import CompiledExercise
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.notebook.program import Program
 from autograder.errors import KitError
 from autograder.exercise import Divisor, Exercise, Mistake
 
-_PRACTICE_SEED = "practice"
+_PRACTICE_SEED, _SPARE_SEED = "practice", "spare"
+_FUNCTIONS = {"sqrt", "exp", "log", "tanh", "mean", "sum", "abs", "maximum", "softmax"}
 _declaration = cache(load_declaration)
 
 
@@ -43,8 +45,9 @@ def compile_assignment(course: Course, name: str, seed: str | None) -> Compiled:
         if seed is None:
             reference = Reference(own, list(homes), programs)
             others = {other: _declaration(homes[other].declaration(other)) for other in [*reference.calls, own]}
+            add_probes(exercise, reference, draw_cases(declared, own, _SPARE_SEED, path)[1], tolerance)
             compiled["problems"] += record(exercise, reference, others, tolerance)
-            _add_guidance(exercise, declared, function, reference.calls)
+            _add_guidance(exercise, declared, function, reference)
             needed.append(hints_phrase(own, declared))
             for other, declaration in others.items():
                 mistakes: list[Mistake | Divisor] = [*declaration.mistakes, *filter(None, [declaration.divisor])]
@@ -65,13 +68,15 @@ def _function(program: Program, name: str, notebook: Path) -> ast.FunctionDef:
     return function
 
 
-def _add_guidance(pack: CompiledExercise, declared: Exercise, function: ast.FunctionDef, calls: list[str]) -> None:
+def _add_guidance(pack: CompiledExercise, declared: Exercise, function: ast.FunctionDef, reference: Reference) -> None:
     nodes = list(ast.walk(function))
     read = {node.id for node in nodes if isinstance(node, ast.Name)}
     pack.needed_parameters = [name for name in pack.parameters if name in read]
     numbers = {value for node in nodes if (value := number(node)) is not None}
     pack.constants = sorted(value for value in numbers if value not in (0, 1, -1, -2, -3))
-    pack.calls, pack.returns = calls, list(declared.returns)
+    sources = [reference.source(name) for name in [*reference.calls, pack.name]]
+    pack.functions = sorted({callee(node) for source in sources for node in ast.walk(ast.parse(source))} & _FUNCTIONS)
+    pack.calls, pack.returns = reference.calls, list(declared.returns)
     if divisor := declared.divisor:
         pack.divisor = {
             "near": [divisor.near] if isinstance(divisor.near, str) else list(divisor.near),

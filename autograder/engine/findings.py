@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from autograder.engine.diagnose.clues import Clue
+from autograder.engine.execute.outcome import Place
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.result import Finding
 from autograder.engine.words import Message
@@ -13,15 +14,20 @@ def to_findings(
 ) -> list[Finding]:
     """`cell` is the one among `sources` that is shown with the findings."""
     findings = []
+    hint: Message | str = Message(f"hints.{name}.1")
     for clue in clues:
-        line, elsewhere = _line(clue, cell, sources)
+        line, elsewhere = _line(clue.place, cell, sources)
         message, details = clue.message, list(clue.details)
         if bundle.rules.reveal == "hint" and clue.is_secret:
-            message, details = Message("hint.line" if line else "hint.plain", {"hint": Message(f"hints.{name}.1")}), []
+            message, details = Message("hint.line" if line else "hint.plain", {"hint": hint}), []
+            hint = ""  # once is enough
         elif bundle.rules.reveal == "fix" and clue.fix:
             details.append(clue.fix)
         wording = [part.to_json() for part in (message, *details, *elsewhere)]
         findings.append(Finding(clue.kind, finding_id(name, clue), line, wording=wording))
+        if line:
+            findings[-1].lines = sorted({line, *(_line(place, cell, sources)[0] or line for place in clue.also)})
+        findings[-1].shapes = [[place[1], text] for place, text in clue.shapes if _line(place, cell, sources)[0]]
         findings[-1].put_into(bundle.words, name)
     return findings
 
@@ -31,13 +37,13 @@ def finding_id(name: str, clue: Clue) -> str:
     return clue.id if clue.message.key.startswith("mistake.") else f"{name}.{clue.id}"
 
 
-def _line(clue: Clue, cell: int | None, sources: Sequence[str]) -> tuple[int | None, list[Message]]:
+def _line(place: Place | None, cell: int | None, sources: Sequence[str]) -> tuple[int | None, list[Message]]:
     """A line number counts in the answer's cell. A line in another cell is quoted instead."""
-    if clue.place is None or clue.place[0] not in range(len(sources)):
+    if place is None or place[0] not in range(len(sources)):
         return None, []
-    lines = sources[clue.place[0]].split("\n")
-    if not 0 < clue.place[1] <= len(lines):
+    lines = sources[place[0]].split("\n")
+    if not 0 < place[1] <= len(lines):
         return None, []
-    if clue.place[0] == cell:
-        return clue.place[1], []
-    return None, [Message("detail.other-cell", {"code": lines[clue.place[1] - 1].strip()[:120]})]
+    if place[0] == cell:
+        return place[1], []
+    return None, [Message("detail.other-cell", {"code": lines[place[1] - 1].strip()[:120]})]

@@ -1,7 +1,7 @@
 """Findings, code and pictures as HTML, for the notebook and the report alike. All text is escaped here."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -25,6 +25,11 @@ padding:.4em 0;border:1px solid #e1e6ec;border-radius:5px;white-space:pre-wrap}
 .ak-line::before{content:attr(data-n);display:inline-block;width:2.8em;margin-right:.8em;
 text-align:right;text-indent:0;color:#5d6877}
 .ak-marked{background:#ffe9a8}.ak-marked::before{content:"▶" attr(data-n);color:#8f1d17;font-weight:700}
+.ak-badge{display:inline-block;min-width:1.5em;border-radius:.75em;background:#8f1d17;color:#fff;
+font:700 12px/1.5 system-ui,sans-serif;text-align:center;text-indent:0;vertical-align:.08em}
+.ak-aside{margin-left:1em;user-select:none;-webkit-user-select:none}.ak-aside .ak-badge{margin-right:.3em}
+.ak-shapes{color:#4d5866;font-style:italic}
+.ak details.ak-finding>summary>strong{color:#1c2430}
 .ak-tables{display:flex;flex-wrap:wrap;gap:.4em 1.4em;margin:.4em 0}
 .ak-tables>div{max-width:100%;overflow-x:auto;break-inside:avoid}
 .ak table.ak-heat{border-collapse:collapse;margin:0;width:auto;table-layout:auto;
@@ -43,16 +48,33 @@ def prose(text: str) -> str:
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
-def finding_html(finding: Finding) -> str:
-    headline = finding.message.removesuffix(finding.explanation).strip()
-    return f'<div class="ak-finding"><p><strong>{prose(headline)}</strong></p><p>{prose(finding.explanation)}</p></div>'
+def findings_html(findings: Sequence[Finding]) -> str:
+    """The first in full. The others fold their explanations away, so that a beginner meets no wall."""
+    parts = []
+    for number, finding in enumerate(findings, 1):
+        badge = _badge(number) + " " if len(findings) > 1 else ""
+        headline, explanation = f"{badge}<strong>{prose(finding.headline)}</strong>", prose(finding.explanation)
+        if number == 1 or not explanation:
+            parts.append(f'<div class="ak-finding"><p>{headline}</p><p>{explanation}</p></div>')
+        else:
+            parts.append(f'<details class="ak-finding"><summary>{headline}</summary><p>{explanation}</p></details>')
+    return "".join(parts)
 
 
-def code_html(escaped_lines: Sequence[str], marked: Collection[int | None]) -> str:
-    lines = (
-        f'<span class="ak-line{" ak-marked" if number in marked else ""}" data-n="{number}">{line}\n</span>'
-        for number, line in enumerate(escaped_lines, 1)
-    )
+def _badge(number: int) -> str:
+    return f'<span class="ak-badge">{number}</span>'
+
+
+def code_html(escaped_lines: Sequence[str], findings: Sequence[Finding]) -> str:
+    """Each finding's lines are marked, and bear its number. What is beside a line is not copied with the code."""
+    shapes = {line: text for finding in findings for line, text in finding.shapes}
+    lines = []
+    for line, text in enumerate(escaped_lines, 1):
+        numbers = [number for number, finding in enumerate(findings, 1) if line in finding.lines]
+        aside = "".join(map(_badge, numbers)) if len(findings) > 1 else ""
+        aside += f'<span class="ak-shapes">{escape(shapes[line])}</span>' if line in shapes else ""
+        aside = f'<span class="ak-aside">{aside}</span>' if aside else ""
+        lines.append(f'<span class="ak-line{" ak-marked" if numbers else ""}" data-n="{line}">{text}{aside}\n</span>')
     return f'<pre class="ak-code">{"".join(lines)}</pre>'
 
 

@@ -1,7 +1,8 @@
 """The Jinja environment that both reports share. Everything is escaped unless a function here made it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from html import escape
 from typing import Any
@@ -12,6 +13,7 @@ from pygments.lexers.python import PythonLexer
 from pygments.token import Comment, Keyword, Number, String
 
 from autograder.engine import html
+from autograder.engine.model.result import Finding
 from autograder.engine.words import Words
 from autograder.gradebook.late import SHOWN
 from autograder.reports.markdown import markdown_html
@@ -40,8 +42,9 @@ def _highlighted(code: str, is_anonymous: bool) -> tuple[str, ...]:
     return tuple("".join(pieces).rstrip("\n").split("\n")[:_MAX_LINES] + rest)
 
 
-def _code(code: str, marked: Collection[int | None] = (), is_anonymous: bool = False) -> Markup:
-    return Markup(html.code_html(_highlighted(code, is_anonymous), marked))
+def _code(code: str, findings: Sequence[Finding] = (), is_anonymous: bool = False) -> Markup:
+    findings = [replace(finding, shapes=[]) for finding in findings] if is_anonymous else findings
+    return Markup(html.code_html(_highlighted(code, is_anonymous), findings))
 
 
 def points(number: float | None) -> str:
@@ -58,7 +61,7 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.filters |= {
     "prose": lambda text: Markup(html.prose(text)),
-    "finding": lambda finding: Markup(html.finding_html(finding)),
+    "findings": lambda findings: Markup(html.findings_html(findings)),
     "picture": lambda picture, words: Markup(html.picture_html(picture, words)),
     "code": _code,
     "markdown": markdown_html,

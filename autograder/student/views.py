@@ -10,6 +10,8 @@ from autograder.engine.terminal import printable
 from autograder.engine.words import Message, Words
 from autograder.student.practice import Check, Progress
 
+_EXPLAINED_IN_TEXT = 3
+
 
 def box(content: str, status: str = "") -> str:
     return (
@@ -30,9 +32,9 @@ def _advice(result: ExerciseResult, words: Words) -> str:
 def result_html(name: str, result: ExerciseResult, hints: Sequence[str], words: Words) -> str:
     headline, advice = escape(_headline(name, result.status, words)), html.prose(_advice(result, words))
     content = f"<p><strong>{headline}</strong>&ensp;{advice}</p>"
-    content += "".join(map(html.finding_html, result.findings))
-    if marked := {finding.line for finding in result.findings} - {None}:
-        content += html.code_html([escape(line) for line in result.code.rstrip().split("\n")], marked)
+    content += html.findings_html(result.findings)
+    if any(finding.lines or finding.shapes for finding in result.findings):
+        content += html.code_html([escape(line) for line in result.code.rstrip().split("\n")], result.findings)
     if result.picture:
         content += html.picture_html(result.picture, words)
     if result.status != "passed":  # each hint unfolds inside the one before
@@ -46,10 +48,13 @@ def result_html(name: str, result: ExerciseResult, hints: Sequence[str], words: 
 def result_text(name: str, result: ExerciseResult, words: Words) -> str:
     lines = [_headline(name, result.status, words)]
     code = result.code.split("\n")
-    for finding in result.findings:
-        lines.append(f"  {finding.message}")
-        if finding.line:
-            lines.append(f"    {finding.line} | {code[finding.line - 1].strip()}")
+    for number, finding in enumerate(result.findings, 1):
+        prefix = f"{number}. " if len(result.findings) > 1 else ""
+        lines.append(f"  {prefix}{finding.message if number <= _EXPLAINED_IN_TEXT else finding.headline}")
+        shapes = {line: f"    # {text}" for line, text in finding.shapes}
+        for line in sorted({*finding.lines, *shapes}):
+            mark = "▶" if shapes and line in finding.lines else " "
+            lines.append(f"   {mark}{line} | {code[line - 1].strip()}{shapes.get(line, '')}")
     if picture := result.picture:
         lines.append(f"  {words.say('label.picture', part=picture.part, call=picture.call)}")
         lines += [f"    {line}" for table in picture.tables[:2] for line in _table_text(table, words)]

@@ -6,17 +6,19 @@ takes little room in the students' checker, and cannot be turned back into code.
 
 import hashlib
 import zlib
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from autograder.engine.judge import Trial, Verdict
-from autograder.engine.model.exercise import Behaviour, CompiledCase, CompiledExercise, Fingerprint
+from autograder.engine.model.exercise import CompiledCase, Fingerprint
+from autograder.engine.model.values import leaves
 
 _CLOSE = 2e-6
-_NOT_FINITE = "!"
-_UNKNOWN = ("error", "structure")
+NOT_FINITE = "!"
+_WEIGHTS = np.sin(np.arange(1.0, 4097) ** 2)
+_HIDDEN_SCORE = 1e6  # -1e9 and -inf count as the same
 
 
 def fingerprint(case: CompiledCase, verdict: Verdict) -> Fingerprint:
@@ -31,7 +33,7 @@ def fingerprint(case: CompiledCase, verdict: Verdict) -> Fingerprint:
     finite = np.isfinite(flat)
     if not finite.all():
         pattern = np.isnan(flat) + 2 * (flat == np.inf) + 3 * (flat == -np.inf)
-        layout += f"{_NOT_FINITE}{zlib.crc32(pattern.astype(np.uint8).tobytes()):x}"
+        layout += f"{NOT_FINITE}{zlib.crc32(pattern.astype(np.uint8).tobytes()):x}"
     squashed = np.arcsinh(np.where(finite, flat, 0.0))  # one huge value must not drown the rest
     steps = np.arange(1.0, flat.size + 1) ** 2
     numbers = squashed @ np.sin(steps), squashed @ np.cos(steps), np.sqrt(squashed @ squashed)
@@ -56,42 +58,24 @@ def has_evidence(outcomes: Sequence[Fingerprint]) -> bool:
     return any(isinstance(outcome, list) or outcome == "memory" for outcome in outcomes)
 
 
-@dataclass
-class Match:
-    behaviour: Behaviour
-    is_exact: bool
-    """Otherwise they agree wherever both give finite numbers, and something else may be wrong too."""
+def value_keys(value: Any) -> list[int]:
+    """A checksum of each array's values in order, whatever its shape. Constant and integer arrays say too little."""
+    if isinstance(value, (tuple, list)):
+        return [key for item in value[-4:] if isinstance(item, np.ndarray) for key in value_keys(item)]
+    if not isinstance(value, np.ndarray) or value.dtype.kind not in "fb" or not 1 < value.size <= _WEIGHTS.size:
+        return []
+    flat = value.ravel()
+    if flat[0] == flat[-1] and (flat == flat[0]).all():
+        return []
+    total = float(flat @ _WEIGHTS[: flat.size])
+    if not abs(total) < _HIDDEN_SCORE:
+        total = float(np.clip(flat, -_HIDDEN_SCORE, _HIDDEN_SCORE).dot(_WEIGHTS[: flat.size]) % 1e3)
+    return [zlib.crc32(f"{flat.size} {total:.6g}".encode())] if total == total else []
 
 
-def recognise(pack: CompiledExercise, mine: Sequence[Fingerprint], called: Collection[str]) -> Match | None:
-    """`called` are the earlier exercises that the answer calls, whose mistakes it therefore cannot have made."""
-    if not has_evidence(mine):
-        return None
-    known = [item for item in pack.behaviours if pack.mistakes[item.mistakes[0]].origin not in called]
-    for behaviour in known:
-        if all(map(are_equal, mine, behaviour.fingerprints)):
-            return Match(behaviour, is_exact=True)
-    agreeing = [(count, item) for item in known if (count := _agreements(mine, item))]
-    if not agreeing:
-        return None
-    rank = max((count, -len(item.mistakes)) for count, item in agreeing)
-    best = [item for count, item in agreeing if (count, -len(item.mistakes)) == rank]
-    return Match(best[0], is_exact=False) if all(item.mistakes == best[0].mistakes for item in best) else None
-
-
-def _agreements(mine: Sequence[Fingerprint], known: Behaviour) -> int:
-    """On how many cases both give the same wrong finite numbers; 0 if any case contradicts."""
-    count = 0
-    for pair in zip(mine, known.fingerprints, strict=True):
-        is_not_finite = [isinstance(item, list) and _NOT_FINITE in item[0] for item in pair]
-        # NaN may be all that shows one mistake of a pair, so there it must be shared.
-        may_differ = any(is_not_finite) if len(known.mistakes) == 1 else is_not_finite == [True, False]
-        if may_differ or any(item is None or item in _UNKNOWN for item in pair):
-            continue
-        if not are_equal(*pair):
-            return 0
-        count += isinstance(pair[0], list) and pair[0][3] > 0
-    return count
+def right_keys(case: CompiledCase) -> set[int]:
+    """Of the reference's values on the way, and of the arguments themselves."""
+    return {*case.values, *(key for leaf in leaves(case.inputs) for key in value_keys(leaf))}
 
 
 def digest(outcomes: Sequence[Fingerprint]) -> str:

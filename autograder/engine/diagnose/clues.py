@@ -21,6 +21,16 @@ class Clue:
     """False where the student's own run would say as much, so that even a course that gives only hints says it."""
     is_only_fault: bool = False
     """It is proved that this cause alone accounts for every failing case."""
+    is_blocking: bool = False
+    """It spoils every call, so the student can see nothing else before it is mended."""
+    also: Sequence[Place] = ()
+    """Its further lines."""
+    shapes: Sequence[tuple[Place, str]] = ()
+    """To show beside the code."""
+
+    def mark(self, places: Sequence[Place]) -> None:
+        if places:
+            self.place, *self.also = places
 
 
 def cause(key: str, place: Place | None, /, *, is_secret: bool = True, **facts: object) -> Clue:

@@ -53,11 +53,14 @@ _SHAPE_ERROR = re.compile(
 )
 
 
-def explain_error(error: Error, keys: list[str]) -> Clue:
+def explain_error(error: Error, keys: list[str], code: str = "") -> Clue:
+    """`keys` are those of the exercise's dictionaries, and `code` is the answer's."""
     shapes = [Message("detail.operand", {"code": text, "shape": shape}) for text, shape in error.operands]
     details = [Message("detail.inside", {"name": error.inside}), *shapes] if error.inside else shapes
     facts: dict[str, object] = {"error": f"{error.type}: {error.message}".removesuffix(": ")}
     clue = _known_error(error, keys, facts)
+    if clue and clue.id == "crash.float-size" and not re.search(r"(?<!/)/(?!/)", code):
+        clue = None  # the float comes from something other than a division
     if clue is None:
         kind = "shapes" if _SHAPE_ERROR.search(error.message) else "other"
         if error.type == "IndexError" and re.search("index .*out of (bounds|range)", error.message):

@@ -7,12 +7,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from autograder.engine.diagnose import behaviour
 from autograder.engine.diagnose.clues import Clue
 from autograder.engine.diagnose.crashes import explain_error
-from autograder.engine.diagnose.repair.kinds import Trait
-from autograder.engine.diagnose.repair.task import FindRepair, Repair
+from autograder.engine.diagnose.known import Known, exactly
+from autograder.engine.diagnose.repair.task import Investigate, Report
 from autograder.engine.diagnose.repair.tree import keys_in
+from autograder.engine.diagnose.syntax import argument_returned, blanks_returned, unread_parameters
 from autograder.engine.execute.outcome import Error, Place
 from autograder.engine.execute.protocol import Stopped
 from autograder.engine.execute.runner import Runner
@@ -20,7 +23,7 @@ from autograder.engine.judge import Trial
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.notebook.program import Program, Slice
 
-_FULL_BUDGET, _LINE_ONLY_BUDGET = 700_000, 120_000
+_BUDGET = 680_000
 _ASIDE = re.compile(r"\s*(def |print\(|import |from |assert |[\"'])")
 
 
@@ -43,29 +46,56 @@ class Evidence:
         return sorted(self.code.names.union(*(code.names for _, code in self.runner.code.stand_ins)) & self.earlier)
 
     @cached_property
-    def match(self) -> behaviour.Match | None:
-        return behaviour.recognise(self.trial.pack, behaviour.fingerprints(self.trial), self.called)
+    def known(self) -> list[Known]:
+        """The known mistakes that give the very same results on every case."""
+        if self.placeholders:
+            return []
+        return exactly(self.trial.pack, behaviour.fingerprints(self.trial), self.called)
+
+    @cached_property
+    def report(self) -> Report:
+        pack, budget = self.trial.pack, 0 if self.placeholders else _BUDGET
+        if self.placeholders:  # zeros are what many a mistake gives too
+            pack = replace(pack, behaviours=[])
+        with contextlib.suppress(Stopped):
+            return self.runner.run(
+                lambda code: Investigate(code, pack, self.tolerance, self.earlier, self.called, budget, self.known)
+            )
+        return Report(known=self.known, is_complete=bool(self.known))
+
+    @cached_property
+    def placeholders(self) -> list[tuple[Place, str]]:
+        """Returned variables that are set to zeros or `None` and never filled in, where the result is wrong."""
+        if self.function and (name := argument_returned(self.function[1])):
+            is_catalogued = len(exactly(self.trial.pack, behaviour.fingerprints(self.trial), self.called)) == 1
+            return [] if is_catalogued else [((self.function[0], self.function[1].body[-1].lineno), name)]
+        parts = [part for index in self.trial.failing for part in self.trial.verdicts[index].parts if part.fault]
+        is_blank = any(part.got is None or (isinstance(part.got, np.ndarray) and not part.got.any()) for part in parts)
+        if not self.function or not (is_blank or any("NoneType" in error.message for error in self.errors)):
+            return []
+        return [((self.function[0], line), text) for line, text in blanks_returned(self.function[1])]
+
+    @cached_property
+    def unread(self) -> list[str]:
+        return unread_parameters(ast.unparse(self.function[1])) if self.function else []
 
     @cached_property
     def crash(self) -> Clue | None:
+        return min(map(self.explain, self.errors), key=lambda clue: clue.kind != "cause", default=None)
+
+    @property
+    def always_crashes(self) -> bool:
+        return all(outcomes[0].error for outcomes in self.trial.outcomes)
+
+    def explain(self, error: Error) -> Clue:
         keys = list(dict.fromkeys(keys_in(self.trial.pack.cases[0].inputs)))
-        return min((explain_error(error, keys) for error in self.errors), key=lambda c: c.kind != "cause", default=None)
+        return explain_error(error, keys, "\n".join(line for _, line in self.lines()))
 
-    @cached_property
-    def repair(self) -> Repair:
-        repair = self.search(deep=True)
-        if repair.steps and self.crash and self.crash.kind == "cause" and not repair.is_single:
-            # Deleting what crashes only trades the crash for another mistake.
-            return Repair() if Trait.REMOVING in repair.steps[0].kind.traits else repair
-        return repair
-
-    def search(self, *, deep: bool, suspect: Place | None = None) -> Repair:
-        """With the cause already known, a short search for its line will do. Edits of the `suspect` line come first."""
-        pack = self.trial.pack if deep else replace(self.trial.pack, mistakes={}, behaviours=[])
-        request = pack, self.tolerance, _FULL_BUDGET if deep else _LINE_ONLY_BUDGET, deep, suspect, self.called
-        with contextlib.suppress(Stopped):
-            return self.runner.run(lambda code: FindRepair(code, *request, self.earlier))
-        return Repair()
+    @property
+    def span(self) -> list[Place]:
+        """The lines among which a fault must lie, unless that is nearly all of them."""
+        own = sorted(place for place in self.report.suspects if self.function and place[0] == self.function[0])
+        return own if len(own) <= 2 or len(own) < len(list(self.lines())) else []
 
     @property
     def name(self) -> str:
@@ -98,8 +128,17 @@ class Evidence:
                 if line.strip() and not _ASIDE.match(line):
                     yield (cell, statement.line + offset), line
 
-    def locate(self, patterns: Sequence[str]) -> Place | None:
-        lines = list(self.lines())
+    def raw_lines(self) -> list[tuple[Place, str]]:
+        """The lines of the answer's function as they are typed, up to the next statement."""
+        if not self.function:
+            return []
+        cell, node = self.function
+        return [((cell, line), self.text_at((cell, line))) for line in range(node.lineno, (node.end_lineno or 0) + 1)]
+
+    def locate(self, patterns: Sequence[str], among: Sequence[Place] | None = None) -> Place | None:
+        """The first line that the best pattern fits. With `among`, only those lines, in that order."""
+        texts = dict(self.lines())
+        lines = [(place, texts[place]) for place in (texts if among is None else among) if place in texts]
         for pattern in patterns:
             for place, line in lines:
                 if re.search(pattern, line[:500], re.IGNORECASE):

@@ -28,9 +28,10 @@ def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
             focus = tuple(int(step) for step in np.argwhere(wrong)[0])
             with np.errstate(all="ignore"):
                 gap = np.where(wrong, got.astype(float) - expected, 0.0)
+            digits = _digits_to_tell_apart(got[focus], expected[focus])
             tables = [
-                _table("yours", got, scale, focus, wrong),
-                _table("expected", expected, scale, focus),
+                _table("yours", got, scale, focus, wrong, digits),
+                _table("expected", expected, scale, focus, digits=digits),
                 _table("difference", gap, _largest(gap), focus, wrong),
             ]
             are_shares = expected.ndim and expected.dtype.kind == "f" and (expected >= 0).all()
@@ -65,24 +66,36 @@ def _window(array: np.ndarray, focus: tuple[int, ...]) -> tuple[np.ndarray, str]
 
 
 def _table(
-    title: str, array: np.ndarray, scale: float, focus: tuple[int, ...] = (), wrong: np.ndarray | None = None
+    title: str,
+    array: np.ndarray,
+    scale: float,
+    focus: tuple[int, ...] = (),
+    wrong: np.ndarray | None = None,
+    digits: int = 0,
 ) -> dict[str, Any]:
     window, index = _window(array, focus)
     marks = np.zeros(window.shape, bool) if wrong is None else _window(wrong, focus)[0]
     with np.errstate(all="ignore"):
         shades = np.round(np.clip(np.nan_to_num(window.astype(float) / scale), -1, 1), 2)
     rows = [
-        [[_text(value), float(shade), bool(mark)] for value, shade, mark in zip(*row, strict=True)]
+        [[_text(value, digits), float(shade), bool(mark)] for value, shade, mark in zip(*row, strict=True)]
         for row in zip(window, shades, marks, strict=True)
     ]
     return {"title": title, "shape": str(array.shape), "index": index, "rows": rows}
 
 
-def _text(value: Any) -> str:
+def _digits_to_tell_apart(got: Any, expected: Any) -> int:
+    """0 if the usual three decimals do."""
+    return next((digits for digits in (0, *range(4, 17)) if _text(got, digits) != _text(expected, digits)), 0)
+
+
+def _text(value: Any, digits: int = 0) -> str:
     if isinstance(value, (np.bool_, np.integer)):
         return str(value)
     if not np.isfinite(value):
         return "NaN" if np.isnan(value) else str(value)
+    if digits:
+        return f"{value:.{digits}g}"
     if 0.005 <= abs(value) < 1e4:
         return f"{value:.3f}" if abs(value) < 100 else f"{value:.1f}"
     return f"{value:.1e}" if value else "0"

@@ -43,3 +43,30 @@ def unread_parameters(source: str) -> list[str]:
     if "locals" in read or not isinstance(function, ast.FunctionDef):
         return []
     return [argument.arg for argument in function.args.args if argument.arg not in read]
+
+
+def blanks_returned(function: ast.FunctionDef) -> list[tuple[int, str]]:
+    """Zeros or `None` in what the function returns, directly or through a variable that nothing else touches."""
+    last = function.body[-1]
+    if not isinstance(last, ast.Return) or last.value is None:
+        return []
+    names = [node.id for node in ast.walk(function) if isinstance(node, ast.Name)]
+    assigned = {ast.unparse(node.targets[0]): node.value for node in function.body if isinstance(node, ast.Assign)}
+    blanks = []
+    items = [part for item in getattr(last.value, "elts", [last.value]) for part in getattr(item, "values", [item])]
+    for item in items:
+        text = ast.unparse(item)
+        value = assigned[text] if text in assigned and names.count(text) == 2 else item
+        if callee(value) in ("zeros", "zeros_like") or ast.unparse(value) in ("None", "...", "0", "0.0"):
+            blanks.append((value.lineno, quote(item)))
+    terms = [node.id for node in ast.walk(last) if isinstance(node, ast.Name) and node not in items]
+    nothing = [name for name in terms if name in assigned and ast.unparse(assigned[name]) in ("None", "...")]
+    return blanks + [(assigned[name].lineno, name) for name in nothing if names.count(name) == 2]
+
+
+def argument_returned(function: ast.FunctionDef) -> str:
+    """`x`, if the function does nothing but `return x`."""
+    *others, last = [node for node in function.body if not isinstance(node, (ast.Expr, ast.Pass))] or [None]
+    name = getattr(getattr(last, "value", None), "id", "")
+    is_all = not others and isinstance(last, ast.Return) and name in [argument.arg for argument in function.args.args]
+    return name if is_all else ""

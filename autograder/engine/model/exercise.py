@@ -1,5 +1,6 @@
 """An exercise as data: cases, expected values and how known mistakes behave. It holds no code and no prose."""
 
+import itertools
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,12 @@ class CompiledCase:
     rule: dict[str, Any]
     encoded_expected: Any
     divisor: float | None = None
+    batch: list[int] = field(default_factory=list)
+    """The sizes of its batch axes."""
+    ranks: list[int] = field(default_factory=list)
+    """The numbers of batch axes with which it can be put to a function; see `diagnose.batches`."""
+    values: list[int] = field(default_factory=list)
+    """A checksum of each array that the reference works out on the way."""
 
     @cached_property
     def expected(self) -> Any:
@@ -39,6 +46,11 @@ class CompiledCase:
     def at_full_precision(self) -> bool:
         """Compared value by value at full precision, so that its output can identify a mistake."""
         return self.rule["kind"] == "equal" and "decimals" not in self.rule
+
+    @property
+    def is_probed(self) -> bool:
+        """Cases that measure memory are too large to run again and again."""
+        return self.at_full_precision and "max_bytes" not in self.rule
 
 
 @dataclass
@@ -64,6 +76,25 @@ class Behaviour:
     mistakes: list[str]
     fingerprints: list[Fingerprint]
     value: float | None = None
+    signs: list[list[int]] = field(default_factory=list)
+    """For each mistake a case's index, then checksums of the first wrong values that it makes there."""
+
+
+@dataclass
+class Batching:
+    item_axes: dict[str, int]
+    """For each argument that takes batch axes, how many axes it has without them."""
+    joins: dict[str, str]
+    """For each part of the result, how the items' results make the batch's."""
+
+
+@dataclass
+class Effect:
+    """On this case, the right result changes when the argument at `path` is nudged in this way."""
+
+    path: list[str]
+    case: int
+    way: int
 
 
 @dataclass
@@ -82,12 +113,30 @@ class CompiledExercise:
     """Numbers of the formula, which repair search tries in place of the student's."""
     calls: list[str] = field(default_factory=list)
     """The earlier exercises that a typical answer builds on, directly or not."""
+    functions: list[str] = field(default_factory=list)
+    """Functions of the formula. Repair search adds no others."""
+    batching: Batching | None = None
+    effects: list[Effect] = field(default_factory=list)
+    spare_cases: list[CompiledCase] = field(default_factory=list)
+    """Never graded and never searched on. They confirm what the search has found."""
+
+    def named(self, case: CompiledCase) -> dict[str, Any]:
+        """Fresh arguments of the case's first call."""
+        args, kwargs = arguments(case.calls[0])
+        return dict(zip([*self.parameters, *map(str, range(len(args)))], args, strict=False)) | kwargs
+
+    def call(self, function: Any, named: dict[str, Any]) -> Any:
+        """By position as far as possible, since an answer may have renamed its first parameters."""
+        order = [*self.parameters, *map(str, range(len(named)))]
+        leading = list(itertools.takewhile(named.__contains__, order))
+        return function(*map(named.get, leading), **{name: named[name] for name in named if name not in leading})
 
     def to_json(self, *, with_behaviours: bool = True) -> dict[str, Any]:
         stored = _fields(self) | {"groups": [*map(_fields, self.groups)], "cases": [*map(_fields, self.cases)]}
         stored["mistakes"] = {name: _fields(item) for name, item in self.mistakes.items() if with_behaviours}
         stored["behaviours"] = [_fields(item) for item in self.behaviours if with_behaviours]
-        return stored
+        stored["effects"], stored["spare_cases"] = [*map(_fields, self.effects)], [*map(_fields, self.spare_cases)]
+        return stored | {"batching": self.batching and _fields(self.batching)}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "CompiledExercise":
@@ -96,6 +145,9 @@ class CompiledExercise:
         exercise.cases = [CompiledCase(**case) for case in stored["cases"]]
         exercise.mistakes = {name: KnownMistake(**mistake) for name, mistake in stored["mistakes"].items()}
         exercise.behaviours = [Behaviour(**behaviour) for behaviour in stored["behaviours"]]
+        exercise.batching = Batching(**stored["batching"]) if exercise.batching else None
+        exercise.effects = [Effect(**effect) for effect in stored.get("effects", [])]
+        exercise.spare_cases = [CompiledCase(**case) for case in stored.get("spare_cases", [])]
         return exercise
 
 

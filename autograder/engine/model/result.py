@@ -26,13 +26,32 @@ class Finding:
     explanation: str = ""
     wording: list[dict[str, Any]] = field(default_factory=list)
     """The ids and facts that the texts are made from: the finding's own message, then its details."""
+    lines: list[int] = field(default_factory=list)
+    """All its lines, `line` among them."""
+    shapes: list[list[Any]] = field(default_factory=list)
+    """A line's number, and the shapes of the arrays that it makes."""
+
+    def __post_init__(self) -> None:
+        self.lines = self.lines or ([self.line] if self.line else [])
+
+    @property
+    def headline(self) -> str:
+        return self.message.removesuffix(self.explanation).strip()
 
     def put_into(self, words: Words, exercise: str) -> None:
         message, *details = map(Message.from_json, self.wording)
         self.title = message.text(words)
         self.explanation = words.join(part.text(words) for part in (message.explanation(), *details))
         key = "label.finding-at" if self.line else "label.finding"
-        self.message = words.join([words.say(key, name=exercise, line=self.line, title=self.title), self.explanation])
+        key = "label.finding-at-lines" if len(self.lines) > 1 else key
+        lines = words.say("language.between_names").join(_ranges(self.lines))
+        self.message = words.join([words.say(key, name=exercise, line=lines, title=self.title), self.explanation])
+
+
+def _ranges(numbers: list[int]) -> list[str]:
+    firsts = [number for number in numbers if number - 1 not in numbers]
+    lasts = [number for number in numbers if number + 1 not in numbers]
+    return [f"{first}–{last}" if last > first else str(first) for first, last in zip(firsts, lasts, strict=True)]
 
 
 @dataclass

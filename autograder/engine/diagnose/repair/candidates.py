@@ -1,17 +1,22 @@
-"""Run edited versions of an answer on the practice cases, and count the work that it takes."""
+"""Run an answer, as it is or edited, on the practice cases, and count the work that it takes."""
 
 import ast
+import contextlib
+import math
 import sys
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from autograder.engine.diagnose.batch_flow import batched_nodes
+from autograder.engine.diagnose.batches import Named, call_at
 from autograder.engine.diagnose.repair.tree import Code, Knowledge, keys_in
-from autograder.engine.execute import protocol
+from autograder.engine.diagnose.trace import Trace, lines_of
 from autograder.engine.execute.loader import cell_of
-from autograder.engine.execute.outcome import Outcome, Place
+from autograder.engine.execute.outcome import Outcome
 from autograder.engine.execute.session import Endless, Session
 from autograder.engine.judge import Verdict, judge
 from autograder.engine.model.enums import Fault
@@ -20,101 +25,180 @@ from autograder.engine.model.rules import Tolerance
 from autograder.engine.model.values import arguments
 
 # Work is in rough microseconds.
-_WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN = 120, 1, 3
+_WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN, _WORK_PER_EVENT, _WORK_PER_PART = 60, 1.3, 1.2, 12, 45
 _ENDLESS_SECONDS = 0.15
-_CLOSENESS = {"error": 0, "structure": 1, "shape": 2, "not-finite": 3, "property": 4, "values": 4}
-_TIMER_MODULES = ("contextlib", "signal", "enum", Session.__module__)
-SOLVED = 5
+_STAGES = {Fault.ERROR: 0, Fault.STRUCTURE: 1, Fault.SHAPE: 2}
+_NOT_FINITE, _FINITE, SOLVED = 3, 4, 5
 
 
 @dataclass
 class Unit:
+    """A top-level statement that can be edited."""
+
     cell: int
     module: ast.Module
 
 
-@dataclass(frozen=True)
-class SearchRequest:
-    code: protocol.Code
-    pack: CompiledExercise
-    tolerance: Tolerance
-    budget: float
-    deep: bool
-    suspect: Place | None
-    called: list[str]
-    passed: frozenset[str]
+@dataclass
+class Run:
+    case: CompiledCase
+    verdict: Verdict
+    trace: Trace
+    value: Any = None
+    error: BaseException | None = None
+
+    @property
+    def passes(self) -> bool:
+        return self.verdict.has_right_values
+
+    @property
+    def right_values(self) -> set[int]:
+        return self.trace.keys.intersection(self.case.values)
+
+    @property
+    def right_parts(self) -> int:
+        return sum(part.fault is None for part in self.verdict.parts)
+
+    @property
+    def stage(self) -> int:
+        """How far it got: to an end, to the right kind of result, to its shape, to finite numbers, to a pass."""
+        if self.passes:
+            return SOLVED
+        if self.verdict.fault in _STAGES:
+            return _STAGES[self.verdict.fault]
+        return _NOT_FINITE if any(p.fault and np.isnan(p.got.sum()) for p in self.verdict.parts) else _FINITE
+
+    @property
+    def line_reached(self) -> int:
+        """Of a crash, in the exercise's own function."""
+        step = self.error.__traceback__ if self.error else None
+        while step and cell_of(step.tb_frame) is None:
+            step = step.tb_next
+        return step.tb_lineno if step else 0
+
+
+@dataclass
+class Scope:
+    """Which cases count, and how they are put to the answer, while faults are set aside."""
+
+    rank: int | None = None
+    left_out: dict[str, frozenset[int]] = field(default_factory=dict)
+    """Cases by index, under the name of the fault that spoils them."""
 
 
 class CandidateRunner:
-    def __init__(self, session: Session, request: SearchRequest) -> None:
-        self.session, self.request = session, request
-        self.pack, self.tolerance = request.pack, request.tolerance
-        self.cases = sorted(
-            (c for c in self.pack.cases if "max_bytes" not in c.rule), key=lambda c: (not c.at_full_precision, c.size)
-        )
-        self.work_left = request.budget
-        self.work_per_run = 0
-        units = [Unit(cell, ast.parse(item.in_place)) for cell, item in request.code.slice.statements]
-        units = [unit for unit in units if isinstance(unit.module.body[0], (ast.FunctionDef, ast.Assign))]
-        self.units = [unit for unit in units[::-1] if getattr(unit.module.body[0], "name", "") not in request.passed]
+    def __init__(
+        self, session: Session, pack: CompiledExercise, tolerance: Tolerance, earlier: frozenset[str], budget: float
+    ) -> None:
+        self.session, self.pack, self.tolerance = session, pack, tolerance
+        self.work_left, self._work_per_call = budget, 0.0
+        self.scope = Scope()
+        self.units: list[Unit] = []
+        bound_later = set(earlier)  # loading an earlier definition again would change which one counts
+        for cell, statement in reversed(session.code.slice.statements):
+            module = ast.parse(statement.in_place)
+            if isinstance(module.body[0], (ast.FunctionDef, ast.Assign)) and not statement.binds & bound_later:
+                self.units.append(Unit(cell, module))
+            bound_later |= statement.binds if isinstance(module.body[0], (ast.FunctionDef, ast.Assign)) else set()
+        self.lines = {place: line for unit in self.units for place, line in lines_of(unit.cell, unit.module).items()}
         session.namespace["__builtins__"]["print"] = lambda *args, **kwargs: None
 
-    def charge_for(self, code: Code) -> None:
-        self.work_left -= _WORK_PER_ATTEMPT + _WORK_PER_NODE * code.size
+    def is_in_scope(self, case: CompiledCase) -> bool:
+        if "max_bytes" in case.rule or (self.scope.rank is not None and self.scope.rank not in case.ranks):
+            return False
+        return not any(self.pack.cases[index] is case for cases in self.scope.left_out.values() for index in cases)
 
-    def run(self, case: CompiledCase) -> tuple[Verdict, tuple[int, int]]:
-        """The verdict, and how close the answer came: the kind of fault, then the values right or the line reached."""
-        self.work_left -= self.work_per_run
+    @property
+    def cases(self) -> list[CompiledCase]:
+        return [case for case in self.pack.cases if self.is_in_scope(case)]
+
+    @property
+    def spare_cases(self) -> list[CompiledCase]:
+        """While cases are left out, it is not known which of these the same fault spoils."""
+        return [] if self.scope.left_out else [case for case in self.pack.spare_cases if self.is_in_scope(case)]
+
+    @contextlib.contextmanager
+    def within(self, scope: Scope) -> Iterator[None]:
+        before, self.scope = self.scope, scope
         try:
-            with self.session.at_most(_ENDLESS_SECONDS + self.work_per_run / 1e5):
-                outcomes = [
-                    Outcome(self.session.function(*args, **kwargs)) for args, kwargs in map(arguments, case.calls)
-                ]
-            verdict = judge(case, outcomes, self.tolerance)
+            yield
+        finally:
+            self.scope = before
+
+    def scope_for(self, case: CompiledCase) -> Scope:
+        """To run a case although it is set aside."""
+        return Scope(self.scope.rank if self.scope.rank in case.ranks else None)
+
+    def calls_for(self, case: CompiledCase) -> int:
+        return math.prod(case.batch) if self.scope.rank == 0 else len(case.calls)
+
+    def run(self, case: CompiledCase, *, traced: bool = False, named: Named | None = None) -> Run:
+        """`named` stands in for the case's own arguments."""
+        trace, calls = Trace(self.lines), self.calls_for(case)
+        try:
+            recording = trace.recording() if traced else contextlib.nullcontext()
+            with self.session.at_most(_ENDLESS_SECONDS + calls * self._work_per_call / 1e5), recording:
+                values = self._results(case, named)
+            run = Run(case, judge(case, [Outcome(value) for value in values], self.tolerance), trace, values[0])
         except BaseException as error:
-            if isinstance(error, Endless):
-                self.work_left -= _ENDLESS_SECONDS * 5e5
-            inner = error.__traceback__.tb_next if error.__traceback__ else None
-            return Verdict(Fault.ERROR), (0, (inner.tb_lineno or 0) if inner else 0)
-        if verdict.has_right_values:
-            return verdict, (SOLVED, 0)
-        fault, right = str(verdict.fault), 0
-        for part in verdict.parts:
-            if part.fault is None:
-                right += part.got.size
-            elif part.fault == "values":
-                gap = np.abs(part.got - part.expected.astype(float))
-                right += int(((gap < 1e-7) & (part.expected != 0)).sum())
-                fault = "not-finite" if fault == "values" and np.isnan(part.got.sum()) else fault
-        return verdict, (_CLOSENESS[fault], right)
+            if isinstance(error, KeyboardInterrupt):
+                raise
+            self.work_left -= _ENDLESS_SECONDS * 5e5 if isinstance(error, Endless) else 0
+            run, calls = Run(case, Verdict(Fault.ERROR), trace, error=error), 1
+        self.work_left -= calls * self._work_per_call * (0.5 if run.error else 1)
+        self.work_left -= _WORK_PER_EVENT * len(trace.events) + _WORK_PER_PART * (1 + len(run.verdict.parts))
+        return run
 
-    def verdicts(self) -> list[Verdict]:
-        return [self.run(case)[0] for case in self.cases]
+    def _results(self, case: CompiledCase, named: Named | None) -> list[Any]:
+        function, rank, batching = self.session.function, self.scope.rank, self.pack.batching
+        if rank is not None and batching:
+            named = named or self.pack.named(case)
+            return [call_at(rank, lambda own: self.pack.call(function, own), named, case.batch, batching)]
+        if named:
+            return [self.pack.call(function, named)]
+        return [function(*args, **kwargs) for args, kwargs in map(arguments, case.calls)]
 
-    def load(self, unit: Unit) -> bool:
+    def runs(self) -> list[Run]:
+        return [self.run(case) for case in self.cases]
+
+    def load(self, unit: Unit, size: int = 0) -> bool:
+        self.work_left -= _WORK_PER_ATTEMPT + _WORK_PER_NODE * size
         try:
             exec(self.session.loader.compile(unit.module, unit.cell), self.session.namespace)
+        except KeyboardInterrupt:
+            raise
         except BaseException:
             return False
         return True
 
-    def observe(self, case: CompiledCase) -> Knowledge:
-        """Run the code as it stands once, to learn its variables and what a run costs."""
+    def survey(self, case: CompiledCase) -> list[tuple[Unit, Code]]:
+        """Run the code as it stands once, to learn its variables and what a call costs."""
         values: dict[str, Any] = {}
-        lines = 0
+        returned: dict[str, Any] = {}
+        lines, results = 0, []
 
         def trace(frame: FrameType, event: str, value: Any) -> Any:
             nonlocal lines
-            lines += frame.f_globals.get("__name__") not in _TIMER_MODULES
+            lines += 1
             if event == "return" and cell_of(frame) is not None:
                 values.update(frame.f_locals)
+            if event == "return" and value is not None and frame.f_code.co_filename.startswith("<"):
+                returned[frame.f_code.co_name] = value
             return trace
 
-        sys.settrace(trace)
-        try:
-            self.run(case)
-        finally:
-            sys.settrace(None)
-        self.work_per_run = lines * _WORK_PER_LINE_RUN // 2
+        before = sys.gettrace()
+        with contextlib.suppress(Exception, Endless, SystemExit), self.session.at_most(_ENDLESS_SECONDS * 10):
+            sys.settrace(trace)
+            try:
+                results = self._results(case, None)
+            finally:
+                sys.settrace(before)
+        self._work_per_call = lines * _WORK_PER_LINE_RUN / self.calls_for(case)
         keys = list(dict.fromkeys(keys_in([case.inputs, case.expected])))
-        return Knowledge(self.session.namespace, values, keys, self.pack.constants, self.request.code.exercises)
+        known = Knowledge(self.session.namespace, values, keys, self.pack.constants, self.session.code.exercises)
+        known.functions, known.result, known.expected = self.pack.functions, next(iter(results), None), case.expected
+        known.returned = returned
+        batched = self.pack.batching.item_axes if self.pack.batching else {}
+        return [
+            (unit, Code(unit.module, known, batched_nodes(unit.module, self.pack.name, batched))) for unit in self.units
+        ]

@@ -8,8 +8,10 @@ class Trait(Flag):
     CERTAIN = auto()  # it cannot hide another mistake, so it counts as soon as it brings the answer closer
     COMPENSATING = auto()  # it can mend a result without touching what went wrong
     REMOVING = auto()  # it takes a step away
+    GUESSING = auto()  # it puts another variable in, which can as well make a new mistake
     LUCKY = auto()  # it can pass a case merely because two of its sizes are equal
     TELLING = auto()  # it says how a known mistake came about in this code, which the catalogue's words cannot
+    FORM = auto()  # it changes what is returned, which cannot be what ends a crash
     BRANCH = auto()  # it shuts one side of an `if`
     MOVING = auto()  # it moves or deletes whole statements
 
@@ -30,9 +32,9 @@ class Kind(Enum):
     DOT = "dot"
     EINSUM = "einsum"
     NEW_AXIS = "new-axis", Trait.COMPENSATING
-    GLOBAL = "global", Trait.TELLING
+    GLOBAL = "global", Trait.TELLING | Trait.GUESSING
     BUILTIN = "builtin"
-    UNDEFINED = "undefined"
+    UNDEFINED = "undefined", Trait.GUESSING
     KEY = "key", Trait.TELLING
     WHOLE_DICT = "whole-dict"
     FUNCTION = "function"
@@ -40,9 +42,9 @@ class Kind(Enum):
     DROPPED_ARGUMENT = "dropped-argument", Trait.TELLING
     EXTRA_ARGUMENT = "extra-argument", Trait.REMOVING | Trait.TELLING
     ARGUMENT_ORDER = "argument-order"
-    RETURN_ORDER = "return-order", Trait.CERTAIN
+    RETURN_ORDER = "return-order", Trait.CERTAIN | Trait.FORM
     UNPACK_ORDER = "unpack-order", Trait.TELLING
-    VARIABLE = "variable", Trait.TELLING
+    VARIABLE = "variable", Trait.TELLING | Trait.GUESSING
     MISSING_TERM = "missing-term", Trait.COMPENSATING
     OPERATOR = "operator", Trait.LUCKY
     ELEMENTWISE = "elementwise"
@@ -74,8 +76,8 @@ class Kind(Enum):
     DISCARDED = "discarded", Trait.TELLING
     NO_RETURN = "no-return", Trait.CERTAIN
     LEFTOVER_RAISE = "leftover-raise", Trait.CERTAIN
-    RETURN_EXTRA = "return-extra"
-    RETURN_MISSING = "return-missing"
+    RETURN_EXTRA = "return-extra", Trait.CERTAIN | Trait.FORM
+    RETURN_MISSING = "return-missing", Trait.CERTAIN | Trait.FORM
     NOT_UNPACKED = "not-unpacked", Trait.CERTAIN
     NOT_A_PAIR = "not-a-pair", Trait.CERTAIN
     OVERWRITTEN = "overwritten"
@@ -84,6 +86,18 @@ class Kind(Enum):
     LOOP_DIRECTION = "loop-direction"
     EXTRA_STATEMENT = "extra-statement", Trait.REMOVING | Trait.MOVING
     STATEMENT_ORDER = "statement-order", Trait.TELLING | Trait.MOVING
+    WEIGHTS_ON_THE_LEFT = "weights-on-the-left"
+    MASK_ADDED = "mask-added"
+    ADDITIVE_MASK = "additive-mask", Trait.CERTAIN
+    TORCH_METHOD = "torch-method", Trait.CERTAIN
+    UNDEFINED_HELPER = "undefined-helper", Trait.CERTAIN
+    OLD_NUMPY = "old-numpy", Trait.CERTAIN
+    LIMIT = "limit"
+    ROUNDING = "rounding"
+    HALF_PRECISION = "half-precision"
+    RETURN_FORM = "return-form", Trait.CERTAIN | Trait.FORM
+    RETURN_KEYS = "return-keys", Trait.CERTAIN | Trait.FORM
+    RESULT_KEYS = "result-keys", Trait.CERTAIN | Trait.FORM
 
     def __init__(self, id: str, traits: Trait = Trait.NONE) -> None:
         self.id, self.traits = id, traits

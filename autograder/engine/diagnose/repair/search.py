@@ -1,166 +1,206 @@
-"""Repair search: look for one or two small edits after which every practice case passes.
+"""One round of repair search: try small edits, and keep those that demonstrably help.
 
 It runs in the confined child. The budget counts estimated work, not time, so a result repeats on any machine.
 """
 
 import ast
-import itertools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
-from autograder.engine.diagnose import behaviour
-from autograder.engine.diagnose.repair.candidates import SOLVED, CandidateRunner, Unit
+from autograder.engine.diagnose import behaviour, known
+from autograder.engine.diagnose.known import Known
+from autograder.engine.diagnose.repair.candidates import SOLVED, CandidateRunner, Run, Unit
 from autograder.engine.diagnose.repair.edits import LESS_LIKELY, LIKELY
 from autograder.engine.diagnose.repair.edits.flow import branches
 from autograder.engine.diagnose.repair.kinds import Kind, Trait
-from autograder.engine.diagnose.repair.tree import Code, Edit, Knowledge
-from autograder.engine.diagnose.syntax import quote
-from autograder.engine.judge import Verdict
+from autograder.engine.diagnose.repair.standing import Standing, fingerprints, whereabouts
+from autograder.engine.diagnose.repair.tree import Code, Edit, build
+from autograder.engine.diagnose.syntax import number
+from autograder.engine.execute.outcome import Place
 
-_SHARE_FOR_SINGLE_EDITS = 0.6
-_LEADS_EXAMINED, _LEADS_FOLLOWED = 24, 3
+_LEADS_EXAMINED = 8
+_NEEDS_A_PASS = Trait.MOVING | Trait.BRANCH
+
+Candidate = tuple[Unit, Code, Edit]
 
 
 @dataclass
-class _Lead:
-    """An edit that is not enough, but brings the answer closer."""
+class Lead:
+    """An edit that brings the answer closer."""
 
     unit: Unit
     edit: Edit
-    closeness: tuple[int, int]
-    gained: int = 0
-    """How many more cases pass, or -1 if one that passed is lost."""
-    leaves: behaviour.Match | None = None
-    ends_a_crash: bool = False
-
-    @property
-    def is_certain(self) -> bool:
-        return Trait.CERTAIN in self.edit.kind.traits
+    place: Place
+    promise: tuple[int, ...] = ()
+    is_complete: bool = False
+    """Every case in scope passes after it."""
+    is_proved: bool = False
+    """It mends something, whatever else is wrong: on the searched case and on another."""
+    leaves: list[Known] = field(default_factory=list)
 
 
-class Search(CandidateRunner):
-    def candidates(self, known: Knowledge) -> Iterator[tuple[Unit, Edit]]:
-        surveyed = [(unit, Code(unit.module, known)) for unit in self.units]
+class Search:
+    def __init__(self, runner: CandidateRunner, standing: Standing, called: list[str]) -> None:
+        self.runner, self.standing, self.called = runner, standing, called
+        self.surveyed = runner.survey(standing.case)
+        self.before = runner.run(standing.case, traced=True)
+        self.suspects = set(self.before.trace.suspects(behaviour.right_keys(standing.case)))
+        position = next(index for index, case in enumerate(runner.pack.cases) if case is standing.case)
+        own = behaviour.fingerprint(standing.case, self.before.verdict)
+        recorded = [item.fingerprints[position] for item in runner.pack.behaviours]
+        self._familiar = [item for item in recorded if isinstance(item, list) and not behaviour.are_equal(own, item)]
+        failing_first = sorted(standing.runs, key=lambda run: (run.passes, runner.calls_for(run.case)))
+        self._others = [run.case for run in failing_first if run.case is not standing.case]
 
-        def edits(*generators: Callable[[Code], Iterator[Edit]]) -> Iterator[tuple[Unit, Code, Edit]]:
-            return ((unit, code, edit) for generate in generators for unit, code in surveyed for edit in generate(code))
-
-        likely = sorted(edits(*LIKELY), key=lambda item: (item[0].cell, item[2].at.node.lineno) != self.request.suspect)
-        for unit, code, edit in itertools.chain(edits(branches), likely, edits(*LESS_LIKELY)):
-            self.charge_for(code)
-            yield unit, edit
-
-    def one_edit(self, stop_at: float, leads: list[_Lead] | None = None) -> dict[str, Any] | None:
-        before = self.verdicts()
-        order = sorted(zip(self.cases, before, strict=True), key=lambda pair: pair[1].has_right_values)
-        probe, *others = (case for case, _ in order)
-        known = self.observe(probe)
-        verdict, start = self.run(probe)
-        position = next(index for index, case in enumerate(self.pack.cases) if case is probe)
-        own_fingerprint = behaviour.fingerprint(probe, verdict)
-        familiar = [item.fingerprints[position] for item in self.pack.behaviours if len(item.mistakes) == 1]
-        familiar = [
-            item for item in familiar if isinstance(item, list) and not behaviour.are_equal(own_fingerprint, item)
-        ]
-        namespace = dict(self.session.namespace)
-        by_branch: dict[str, Any] | None = None
-        settled: list[ast.AST] = []  # a condition whose branch is at fault: editing it would only avoid the branch
-        try:
-            for unit, edit in self.candidates(known):
-                if self.work_left < stop_at:
+    def leads(self, share: float, *, accepts: Callable[[Lead], bool] | None = None) -> list[Lead]:
+        """The best first. With `accepts`, only a complete edit that it accepts will do."""
+        stop_at = self.runner.work_left * (1 - share)
+        examined: list[Lead] = []
+        by_branch, settled = self._faulty_branch()
+        for stage in self._stages():
+            found = []
+            for unit, code, edit in stage:
+                if self.runner.work_left < stop_at:
                     break
-                if any(slot.node in settled or slot.parent in settled for slot, _ in edit.changes) or (
-                    by_branch and Trait.MOVING in edit.kind.traits
+                # With a branch at fault, editing its condition or moving it would only avoid it.
+                touches_condition = any(slot.node in settled or slot.parent in settled for slot, _ in edit.changes)
+                if touches_condition or (by_branch and Trait.MOVING in edit.kind.traits):
+                    continue
+                lead = self._try(unit, code, edit)
+                if lead and lead.is_complete and (accepts is None or accepts(lead)):
+                    return [lead]
+                if lead and not lead.is_complete and not accepts and not edit.kind.traits & _NEEDS_A_PASS:
+                    found.append(lead)
+            found.sort(key=lambda lead: lead.promise, reverse=True)
+            examined += [lead for lead in found[:_LEADS_EXAMINED] if self._examine(lead)]
+            if any(lead.is_proved for lead in examined) and not by_branch:
+                break
+        if by_branch and (accepts is None or accepts(by_branch)):
+            return [by_branch]
+        return sorted(examined, key=lambda lead: (lead.is_proved, lead.promise), reverse=True)
+
+    def _edits(self, generators: tuple[Callable[[Code], Iterator[Edit]], ...]) -> Iterator[Candidate]:
+        for generate in generators:
+            for unit, code in self.surveyed:
+                yield from ((unit, code, edit) for edit in generate(code))
+
+    def _place(self, unit: Unit, edit: Edit) -> Place:
+        place = unit.cell, edit.at.node.lineno
+        return self.runner.lines[place].place if place in self.runner.lines else place
+
+    def _stages(self) -> Iterator[Iterator[Candidate]]:
+        """Lines that are in doubt come first. Those that give right values, or never ran, come last."""
+        ran = {event.line.place for event in self.before.trace.events}
+        in_functions = {id(unit) for unit in self.runner.units if isinstance(unit.module.body[0], ast.FunctionDef)}
+        cleared: list[Candidate] = []
+        unreached: list[Candidate] = []
+
+        def in_doubt(candidates: Iterator[Candidate]) -> Iterator[Candidate]:
+            for unit, code, edit in candidates:
+                place = self._place(unit, edit)
+                is_plain_line = id(unit) in in_functions and place in self.runner.lines and len(edit.changes) == 1
+                if (
+                    place in self.suspects
+                    or not is_plain_line
+                    or edit.kind.traits & (Trait.CERTAIN | Trait.TELLING)
+                    and place in ran
                 ):
-                    continue
-                self.session.namespace.update(namespace)
-                with edit.applied():
-                    if not self.load(unit):
-                        continue
-                verdict, closeness = self.run(probe)
-                if closeness[0] == SOLVED and all(self.run(case)[0].has_right_values for case in others):
-                    if Trait.BRANCH not in edit.kind.traits:
-                        return _describe(unit, edit)
-                    by_branch = by_branch or _describe(unit, edit) | {"fixed": ""}
-                    settled += ast.walk(edit.changes[0][0].node)
-                if leads is None or Trait.BRANCH in edit.kind.traits:
-                    continue
-                if verdict.fault in ("values", "shape") and familiar:
-                    mine = behaviour.fingerprint(probe, verdict)
-                    closeness = (SOLVED, 0) if any(behaviour.are_equal(mine, item) for item in familiar) else closeness
-                if closeness > start:
-                    leads.append(_Lead(unit, edit, closeness))
-        finally:
-            self.session.namespace.update(namespace)
-        return by_branch
+                    yield unit, code, edit
+                else:
+                    (cleared if place in ran else unreached).append((unit, code, edit))
+
+        yield in_doubt(self._edits(LIKELY))
+        yield in_doubt(self._edits(LESS_LIKELY))
+        yield iter(cleared if self.before.error else cleared + unreached)
+
+    def _faulty_branch(self) -> tuple[Lead | None, list[ast.AST]]:
+        leads = [lead for candidate in self._edits((branches,)) if (lead := self._try(*candidate)) and lead.is_complete]
+        return next(iter(leads), None), [node for lead in leads for node in ast.walk(lead.edit.changes[0][0].node)]
 
     @contextmanager
-    def following(self, lead: _Lead) -> Iterator[None]:
-        namespace = dict(self.session.namespace)
-        with lead.edit.applied():
-            self.load(lead.unit)
-            yield
-        self.session.namespace.update(namespace)
-
-    def examine(self, lead: _Lead, before: list[Verdict]) -> None:
-        with self.following(lead):
-            after = self.verdicts()
-        changes = [int(new.has_right_values) - old.has_right_values for old, new in zip(before, after, strict=True)]
-        lead.ends_a_crash = sum(v.fault == "error" for v in after) < sum(v.fault == "error" for v in before)
-        lead.gained = -1 if -1 in changes else sum(changes)
-        by_case = {
-            id(case): behaviour.fingerprint(case, verdict) for case, verdict in zip(self.cases, after, strict=True)
-        }
-        fingerprints = [by_case.get(id(case), "error") for case in self.pack.cases]
-        lead.leaves = behaviour.recognise(self.pack, fingerprints, self.request.called)
-
-    def solve(self) -> dict[str, Any]:
-        leads: list[_Lead] = []
-        deep = self.request.deep
-        if step := self.one_edit(self.work_left * (1 - _SHARE_FOR_SINGLE_EDITS) * deep, leads if deep else None):
-            return {"steps": [step], "complete": True, "leaves": []}
-        before = self.verdicts()
-        # How far a crash came says less than how many values are right.
-        leads.sort(key=lambda lead: (lead.is_certain, lead.closeness if lead.closeness[0] else (0, 0)), reverse=True)
-        leads = leads[:_LEADS_EXAMINED]
-        for lead in leads:
-            self.examine(lead, before)
-        leads = [lead for lead in leads if lead.gained >= 0 or lead.leaves]
-        leads.sort(key=lambda lead: (lead.is_certain, lead.gained, bool(lead.leaves)), reverse=True)
-        for lead in leads[:_LEADS_FOLLOWED]:
-            first = _describe(lead.unit, lead.edit)
-            with self.following(lead):
-                step = self.one_edit(self.work_left / 2)
-            if step:
-                return {"steps": [first, step], "complete": True, "leaves": _names(lead.leaves)}
-        failing = sum(not verdict.has_right_values for verdict in before)
-        for lead in leads:
-            kind = lead.edit.kind
-            is_certain = lead.is_certain and (lead.gained or lead.leaves or lead.ends_a_crash)
-            is_lucky = Trait.LUCKY in kind.traits or (kind is Kind.VARIABLE and not lead.edit.name)
-            enough = max(4, failing * 2 / 3) if is_lucky else 2
-            if is_certain or (not kind.traits & (Trait.COMPENSATING | Trait.REMOVING) and lead.gained >= enough):
-                leaves = _names(lead.leaves) if is_certain else []
-                return {"steps": [_describe(lead.unit, lead.edit)], "complete": False, "leaves": leaves}
-        return {"steps": [], "complete": False, "leaves": []}
-
-
-def _names(match: behaviour.Match | None) -> list[str]:
-    return match.behaviour.mistakes if match and match.behaviour.value is None else []
-
-
-def _describe(unit: Unit, edit: Edit) -> dict[str, Any]:
-    node = edit.at.node
-    line = node.end_lineno if edit.kind is Kind.NO_RETURN else node.lineno
-    moves_statements = any(isinstance(slot.node, list) and slot.field in ("body", "orelse") for slot, _ in edit.changes)
-    step = {"kind": edit.kind.name, "place": (unit.cell, line), "old": quote(node), "name": edit.name}
-    step |= {"new": "", "fixed": ""}
-    if not moves_statements:
+    def _edited(self, unit: Unit, edit: Edit, size: int = 0) -> Iterator[bool]:
+        namespace = self.runner.session.namespace
+        before = dict(namespace)
         with edit.applied():
-            around = [
-                s for s in ast.walk(unit.module) if isinstance(s, ast.stmt) and s.lineno <= line <= (s.end_lineno or 0)
-            ]
-            step |= {"new": quote(edit.at.node), "fixed": ast.unparse(around[-1]).split("\n")[0] if around else ""}
-    return step
+            is_loaded = self.runner.load(unit, size)
+        try:
+            yield is_loaded
+        finally:
+            namespace.update(before)
+
+    def _passes_the_rest(self) -> bool:
+        return all(self.runner.run(case).passes for case in self._others + self.runner.spare_cases)
+
+    def _try(self, unit: Unit, code: Code, edit: Edit) -> Lead | None:
+        lead, before = Lead(unit, edit, (unit.cell, edit.at.node.lineno)), self.before
+        with self._edited(unit, edit, code.size) as is_loaded:
+            if not is_loaded:
+                return None
+            after = self.runner.run(before.case, traced=True)
+            lead.is_complete = lead.is_proved = after.passes and self._passes_the_rest()
+        if lead.is_complete:
+            return None if self._any_number_will_do(unit, edit) else lead
+        gained = len(after.right_values - before.right_values) if _loses_nothing(before, after) else 0
+        is_further = (after.stage, after.line_reached) > (before.stage, before.line_reached)
+        is_familiar = False
+        if after.verdict.fault in ("values", "shape"):
+            mine = behaviour.fingerprint(before.case, after.verdict)
+            is_familiar = any(behaviour.are_equal(mine, item) for item in self._familiar)
+        if not (gained or is_familiar or is_further or after.right_parts > before.right_parts):
+            return None
+        is_certain = is_further and Trait.CERTAIN in edit.kind.traits
+        kept = len(after.right_values)
+        lead.promise = (after.passes, is_certain, is_familiar, gained, after.right_parts, kept, after.stage)
+        return lead
+
+    def _any_number_will_do(self, unit: Unit, edit: Edit) -> bool:
+        """A number that only has to be large enough for these cases is not the formula's."""
+        slot, new = edit.changes[0]
+        if edit.kind is not Kind.CONSTANT or not (value := number(new)):
+            return False
+        other = Edit(edit.kind, edit.at, [(slot, build(repr(value * 3), new)) for slot, _ in edit.changes])
+        with self._edited(unit, other):
+            return self.runner.run(self.before.case).passes and self._passes_the_rest()
+
+    def _examine(self, lead: Lead) -> bool:
+        """Try it on all the cases. False if it makes any of them worse."""
+        second = self.standing.second_case
+        with self._edited(lead.unit, lead.edit):
+            runs = self.runner.runs()
+            traced = [self.runner.run(case, traced=True) for case in (self.before.case, second) if case]
+        # A property can hold by accident, before or after.
+        pairs = [pair for pair in zip(self.standing.runs, runs, strict=True) if pair[0].case.rule["kind"] == "equal"]
+        lead.leaves = known.exactly(self.runner.pack, fingerprints(self.runner.pack, runs), self.called, telling=2)
+        if any(old.passes and not new.passes for old, new in pairs):
+            return False
+        earlier = [self.before, *([self.runner.run(second, traced=True)] if second else [])]
+        gains = [
+            len(new.right_values - old.right_values) if _loses_nothing(old, new) else 0
+            for old, new in zip(earlier, traced, strict=True)
+        ]
+        cases = sum(new.passes and not old.passes for old, new in pairs)
+        parts = sum(new.right_parts > old.right_parts for old, new in pairs)
+        stages = sum(min(new.stage, SOLVED - 1) - min(old.stage, SOLVED - 1) for old, new in pairs)
+        traits = lead.edit.kind.traits
+        is_vague = bool(traits & (Trait.COMPENSATING | Trait.REMOVING | Trait.GUESSING))
+        # One right value can come of dropping a step or of taking another variable, and mend nothing.
+        gained = min(gains) - is_vague
+        further = [old for old, new in pairs if (new.stage, new.line_reached) > (old.stage, old.line_reached)]
+        is_further = sum(not old.error or Trait.FORM not in traits for old in further) > 1
+        # An edit can also turn one mistake into a known one. Then the known one's values were not there before.
+        were_there = bool(lead.leaves) and all(whereabouts(self.runner, mistake).is_by_sign for mistake in lead.leaves)
+        if lead.leaves and is_vague and not were_there:
+            cases = parts = 0
+        lead.is_proved = (
+            (gained > 0 and (len(gains) > 1 or bool(lead.leaves)))
+            or (max(cases, parts) > (3 if Trait.LUCKY in traits or is_vague else 1))
+            or (Trait.CERTAIN in traits and is_further)
+            or were_there
+        )
+        lead.promise = (cases, bool(lead.leaves), -len(lead.leaves), Trait.CERTAIN in traits, parts, sum(gains), stages)
+        return True
+
+
+def _loses_nothing(before: Run, after: Run) -> bool:
+    return before.right_values <= after.right_values

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from autograder.engine.diagnose.repair.kinds import Kind
@@ -39,13 +39,15 @@ class Edit:
     changes: list[tuple[Slot, Any]]
     name: str = ""
     """A word that the message needs: an argument, a variable or a function."""
+    other_lines: tuple[int, ...] = ()
+    """Where the same mistake is made again."""
 
     @contextmanager
     def applied(self) -> Iterator[None]:
         before = [(slot, slot.node) for slot, _ in self.changes]
-        for slot, node in self.changes:
-            slot.put(node)
         try:
+            for slot, node in self.changes:
+                slot.put(node)
             yield
         finally:
             for slot, node in reversed(before):
@@ -57,7 +59,7 @@ def replacing(kind: Kind, slot: Slot, node: ast.AST, name: str = "") -> Edit:
 
 
 def rewriting(kind: Kind, slot: Slot, template: str, name: str = "", **parts: ast.AST) -> Edit:
-    """In the `template`, `A` stands for what is there now, unless `parts` says otherwise."""
+    """In the `template`, `_A` stands for what is there now, unless `parts` says otherwise."""
     return replacing(kind, slot, build(template, slot.node, **{"A": slot.node} | parts), name)
 
 
@@ -68,17 +70,18 @@ def swapping(kind: Kind, at: Slot, first: Slot, second: Slot) -> Edit:
 def together(edits: list[Edit]) -> Iterator[Edit]:
     """The same mistake is often made at every place where it can be."""
     if len(edits) > 1:
-        yield Edit(edits[0].kind, edits[0].at, [change for edit in edits for change in edit.changes], edits[0].name)
+        changes = [change for edit in reversed(edits) for change in edit.changes]
+        yield replace(edits[0], changes=changes, other_lines=tuple(edit.at.node.lineno for edit in edits[1:]))
 
 
 def build(template: str, like: Any, **parts: ast.AST) -> Any:
-    """An expression or assignment from source text, with `parts` in place of names, positioned at `like`."""
+    """An expression or assignment from source text, positioned at `like`. The part `A` takes the place of `_A`."""
     statement = ast.parse(template).body[0]
     root = statement.value if isinstance(statement, ast.Expr) else statement
 
     def fill(node: ast.AST) -> ast.AST:
-        if isinstance(node, ast.Name) and node.id in parts:
-            return parts[node.id]
+        if isinstance(node, ast.Name) and node.id[0] == "_" and node.id[1:] in parts:
+            return parts[node.id[1:]]
         for name, value in ast.iter_fields(node):
             if isinstance(value, ast.AST):
                 setattr(node, name, fill(value))
@@ -99,6 +102,12 @@ class Knowledge:
     keys: list[str]
     constants: list[float]
     exercises: list[str]
+    functions: list[str] = field(default_factory=list)
+    """Those of the formula."""
+    returned: dict[str, Any] = field(default_factory=dict)
+    """What each function that was called gave back."""
+    result: Any = None
+    expected: Any = None
 
     def holds_arrays(self, name: str) -> bool:
         value = self.values.get(name)
@@ -122,6 +131,8 @@ class Code:
 
     module: ast.Module
     known: Knowledge
+    batched: set[ast.AST] = field(default_factory=set)
+    """The expressions that carry the batch axes."""
     expressions: list[Slot] = field(default_factory=list)
     statements: list[Slot] = field(default_factory=list)
     parameters: list[str] = field(default_factory=list)

@@ -1,9 +1,13 @@
 """Small, general edits to a student's code. None of them knows an exercise."""
 
-from autograder.engine.diagnose.repair.edits import arithmetic, axes, flow, names, pitfalls
+from autograder.engine.diagnose.repair.edits import arithmetic, axes, conventions, flow, names, pitfalls
 
 # The search has a fixed budget and takes the first edit that works, so the likeliest and cheapest come first.
 LIKELY = (
+    conventions.other_libraries,
+    conventions.masks,
+    conventions.weights,
+    conventions.containers,
     axes.keepdims,
     flow.conditions,
     flow.none_guards,
@@ -19,6 +23,7 @@ LIKELY = (
     names.functions,
     pitfalls.shared_objects,
     pitfalls.surprising_defaults,
+    conventions.limits,
     arithmetic.extra_steps,
     names.argument_order,
     names.unused_variables,
@@ -32,6 +37,7 @@ LESS_LIKELY = (
     arithmetic.number_types,
     names.extra_arguments,
     arithmetic.constants,
+    pitfalls.counts,
     axes.missing_transpose,
     axes.indexing,
     flow.accumulation,
@@ -42,7 +48,6 @@ LESS_LIKELY = (
     names.ignored_variables,
     pitfalls.slices,
     axes.new_axis,
-    pitfalls.counts,
     arithmetic.missing_steps,
     arithmetic.missing_factors,
 )

@@ -31,10 +31,10 @@ _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
 }
 _LARGE = 8  # a formula's 10000 is no candidate for an index or a count
 _MISSING_STEPS = (
-    "np.sqrt(A)", "-A", "A ** 2", "np.exp(A)", "np.log(A)", "1 - A", "1 / A", "np.tanh(A)", "np.mean(A)", "np.sum(A)",
-    "np.abs(A)", "np.maximum(A, 0)", "softmax(A)", "A + 1", "A - 1", "2 * A", "A / 2",
+    "np.sqrt(_A)", "-_A", "_A ** 2", "np.exp(_A)", "np.log(_A)", "1 - _A", "1 / _A", "np.tanh(_A)", "np.mean(_A)",
+    "np.sum(_A)", "np.abs(_A)", "np.maximum(_A, 0)", "softmax(_A)", "_A + 1", "_A - 1", "2 * _A", "_A / 2",
 )  # fmt: skip
-_KIND_OF_STEP = {"-A": Kind.SIGN, "A + 1": Kind.OFF_BY_ONE, "A - 1": Kind.OFF_BY_ONE}
+_KIND_OF_STEP = {"-_A": Kind.SIGN, "_A + 1": Kind.OFF_BY_ONE, "_A - 1": Kind.OFF_BY_ONE}
 _KIND_OF_OPERATOR = {ast.Is: Kind.CONDITION, ast.IsNot: Kind.CONDITION, ast.MatMult: Kind.ELEMENTWISE}
 
 
@@ -58,7 +58,7 @@ def operators(code: Code) -> Iterator[Edit]:
     for slot in code.find(ast.UnaryOp):
         yield replacing(Kind.SIGN if isinstance(slot.node.op, ast.USub) else Kind.CONDITION, slot, slot.node.operand)
         if isinstance(slot.node.op, ast.Not):
-            yield rewriting(Kind.OPERATOR, slot, "~A", A=slot.node.operand)
+            yield rewriting(Kind.OPERATOR, slot, "~_A", A=slot.node.operand)
 
 
 def constants(code: Code) -> Iterator[Edit]:
@@ -151,15 +151,19 @@ def number_types(code: Code) -> Iterator[Edit]:
             for dtype in ("float", "bool"):
                 yield Edit(Kind.DTYPE, slot, [(Slot(slot.node, "args", 0), build(dtype, slot.node))])
         else:
-            yield rewriting(Kind.DTYPE, slot, "A.astype(float)")
+            yield rewriting(Kind.DTYPE, slot, "_A.astype(float)")
 
 
 def missing_steps(code: Code) -> Iterator[Edit]:
     sites = code.quantities()
     for slot in sites:
         if isinstance(slot.node, ast.Name) and getattr(code.known.values.get(slot.node.id), "dtype", None) == "bool":
-            yield rewriting(Kind.CONDITION, slot, "~A")
-    for template, slot in itertools.product(_MISSING_STEPS, sites):
+            yield rewriting(Kind.CONDITION, slot, "~_A")
+    # A function that the formula does not have can only make up for a fault elsewhere.
+    steps = [
+        text for text in _MISSING_STEPS if callee(ast.parse(text, mode="eval").body) in ("", *code.known.functions)
+    ]
+    for template, slot in itertools.product(steps, sites):
         yield rewriting(_KIND_OF_STEP.get(template, Kind.MISSING_STEP), slot, template)
 
 
@@ -175,7 +179,7 @@ def missing_terms(code: Code) -> Iterator[Edit]:
     ]
     sites = [slot for slot in code.quantities() if not isinstance(slot.node, ast.Name) or callee(slot.parent)]
     for term, operator, slot in itertools.product(terms, "+@*", sites):
-        yield rewriting(Kind.MISSING_TERM, slot, f"A {operator} {term}", term)
+        yield rewriting(Kind.MISSING_TERM, slot, f"_A {operator} {term}", term)
 
 
 def missing_factors(code: Code) -> Iterator[Edit]:
@@ -183,4 +187,4 @@ def missing_factors(code: Code) -> Iterator[Edit]:
         if isinstance(slot.parent, (ast.Assign, ast.Return)) or (callee(slot.parent) and slot.position == 0):
             for operator, sort in (("+", "array"), ("/", "number"), ("*", "array"), ("*", "number")):
                 for name in code.variables(slot.node.lineno, sort):
-                    yield rewriting(Kind.MISSING_TERM, slot, f"A {operator} {name}", name)
+                    yield rewriting(Kind.MISSING_TERM, slot, f"_A {operator} {name}", name)

@@ -88,14 +88,14 @@ def shape_index(code: Code) -> Iterator[Edit]:
         if getattr(slot.node.value, "attr", "") == "shape" and number(slot.node.slice) is not None:
             sizes.append((slot, slot.node.value.value))
     for index in ("-1", "-2", "-3", "0"):
-        edits = [rewriting(Kind.SIZE, slot, f"A.shape[{index}]", A=array) for slot, array in sizes]
+        edits = [rewriting(Kind.SIZE, slot, f"_A.shape[{index}]", A=array) for slot, array in sizes]
         yield from edits
         yield from together(edits)
     for slot in code.find(ast.Assign):
         target, value = slot.node.targets[0], slot.node.value
         if isinstance(target, ast.Tuple) and "shape" in ast.unparse(value):
             array = value.value if isinstance(value, ast.Subscript) else value
-            new = build(f"A[-{len(target.elts)}:]", value, A=array)
+            new = build(f"_A[-{len(target.elts)}:]", value, A=array)
             yield replacing(Kind.LEADING_AXES, Slot(slot.node, "value"), new)
 
 
@@ -106,7 +106,7 @@ def transposes(code: Code) -> Iterator[Edit]:
             sites.append((slot, array))
     for pair in _AXIS_PAIRS:
         edits = [
-            rewriting(_transpose_kind(slot.node), slot, f"np.swapaxes(A, {pair})", A=array) for slot, array in sites
+            rewriting(_transpose_kind(slot.node), slot, f"np.swapaxes(_A, {pair})", A=array) for slot, array in sites
         ]
         yield from edits
         yield from together(edits)
@@ -114,7 +114,7 @@ def transposes(code: Code) -> Iterator[Edit]:
     yield from removals
     yield from together(removals)
     products = [
-        rewriting(Kind.DOT, slot, "A @ B", A=operands[0], B=operands[1])
+        rewriting(Kind.DOT, slot, "_A @ _B", A=operands[0], B=operands[1])
         for slot in code.calls("dot")
         if len(operands := [node for node in (receiver(slot.node), *slot.node.args) if node]) == 2
     ]
@@ -136,9 +136,9 @@ def missing_transpose(code: Code) -> Iterator[Edit]:
         is_factor = isinstance(getattr(slot.parent, "op", None), ast.MatMult)
         is_factor = is_factor or callee(slot.parent) in ("dot", "matmul")
         if is_factor or isinstance(slot.parent, ast.Return):
-            yield rewriting(Kind.MISSING_TRANSPOSE, slot, "np.swapaxes(A, -1, -2)")
+            yield rewriting(Kind.MISSING_TRANSPOSE, slot, "np.swapaxes(_A, -1, -2)")
         if callee(slot.node) == "reshape" or getattr(slot.parent, "attr", "") == "reshape":
-            yield rewriting(Kind.MISSING_TRANSPOSE, slot, "np.swapaxes(A, -3, -2)")
+            yield rewriting(Kind.MISSING_TRANSPOSE, slot, "np.swapaxes(_A, -3, -2)")
 
 
 def indexing(code: Code) -> Iterator[Edit]:
@@ -173,6 +173,6 @@ def new_axis(code: Code) -> Iterator[Edit]:
     for index in ("..., None", "..., None, :, :", "..., None, :"):
         for slot in code.quantities():
             if not isinstance(slot.node, ast.Name) or code.known.sort_of(slot.node.id) != "number":
-                template = f"(None if A is None else A[{index}])" if index.count(":") == 2 else f"A[{index}]"
+                template = f"(None if _A is None else _A[{index}])" if index.count(":") == 2 else f"_A[{index}]"
                 new = build(template, slot.node, A=slot.node)
                 yield replacing(Kind.NEW_AXIS, slot, new)

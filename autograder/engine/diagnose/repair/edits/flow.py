@@ -34,20 +34,20 @@ def conditions(code: Code) -> Iterator[Edit]:
     for slot in tests:
         test: Any = slot.node
         if isinstance(test, ast.Name):
-            edits.append(rewriting(Kind.NONE_TEST, slot, "A is not None"))
+            edits.append(rewriting(Kind.NONE_TEST, slot, "_A is not None"))
         elif isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-            edits.append(rewriting(Kind.NONE_TEST, slot, "A is None", A=test.operand))
+            edits.append(rewriting(Kind.NONE_TEST, slot, "_A is None", A=test.operand))
         elif isinstance(test, ast.Compare) and ast.unparse(test.comparators[0]) == "None":
             if isinstance(test.ops[0], (ast.Eq, ast.NotEq)):
-                template = "A is None" if isinstance(test.ops[0], ast.Eq) else "A is not None"
+                template = "_A is None" if isinstance(test.ops[0], ast.Eq) else "_A is not None"
                 edits.append(rewriting(Kind.NONE_TEST, slot, template, A=test.left))
             else:
                 yield replacing(Kind.CONDITION, slot, test.left)
         elif callee(test) in ("any", "all") and isinstance(test.func, ast.Attribute):
-            edits.append(rewriting(Kind.CONDITION, slot, "A is not None", A=test.func.value))
+            edits.append(rewriting(Kind.CONDITION, slot, "_A is not None", A=test.func.value))
     yield from edits
     yield from together(edits)
-    yield from (rewriting(Kind.CONDITION, slot, "not A") for slot in tests)
+    yield from (rewriting(Kind.CONDITION, slot, "not _A") for slot in tests)
 
 
 def branches(code: Code) -> Iterator[Edit]:
@@ -82,7 +82,7 @@ def discarded_results(code: Code) -> Iterator[Edit]:
             continue
         names = [inner.id for inner in ast.walk(node) if isinstance(inner, ast.Name) and inner.id in code.bound_at]
         for name in dict.fromkeys(names):
-            yield rewriting(Kind.DISCARDED, slot, f"{name} = A", name, A=node.value)
+            yield rewriting(Kind.DISCARDED, slot, f"{name} = _A", name, A=node.value)
 
 
 def misdirected_results(code: Code) -> Iterator[Edit]:
@@ -106,7 +106,7 @@ def returns(code: Code) -> Iterator[Edit]:
         kind = Kind.LEFTOVER_RAISE if _is_the_stubs(node) else Kind.NO_RETURN
         if isinstance(node, ast.Expr):
             shown = node.value.args[-1] if callee(node.value) == "print" and node.value.args else node.value  # type: ignore[attr-defined]
-            yield rewriting(kind, last, "return A", A=shown)
+            yield rewriting(kind, last, "return _A", A=shown)
         all_unused = [", ".join(code.unused)] if len(code.unused) > 1 else []
         for value in all_unused + code.variables(function.end_lineno)[::-1]:
             body = function.body[: -1 if kind == Kind.LEFTOVER_RAISE else None] + [build(f"return {value}", node)]
@@ -120,7 +120,8 @@ def returns(code: Code) -> Iterator[Edit]:
         for rest in shorter:
             new = rest[0] if len(rest) == 1 else ast.copy_location(ast.Tuple(rest, ast.Load()), value)
             yield replacing(Kind.RETURN_EXTRA, site, new)
-        for name in code.variables(value.lineno, "array", "list"):
+        arrays = sorted(code.variables(value.lineno, "array", "list"), key=lambda name: -code.bound_at[name])
+        for name in arrays:
             for longer in ([*items, build(name, value)], [build(name, value), *items]):
                 yield replacing(
                     Kind.RETURN_MISSING, site, ast.copy_location(ast.Tuple(longer, ast.Load()), value), name
@@ -130,16 +131,18 @@ def returns(code: Code) -> Iterator[Edit]:
 def tuples(code: Code) -> Iterator[Edit]:
     """A function returns a pair where one array is assumed, or the reverse."""
     own_calls = [slot for slot in code.calls(*code.known.namespace) if isinstance(slot.node.func, ast.Name)]
+    returned = code.known.returned
+    own_calls = [slot for slot in own_calls if isinstance(returned.get(callee(slot.node), ()), tuple)]
     pairs = [slot for slot in code.find(ast.Name) if code.known.holds_arrays(slot.node.id)]
     for index in (0, 1):
         for sites in (own_calls, pairs):
-            edits = [rewriting(Kind.NOT_UNPACKED, slot, f"A[{index}]") for slot in sites]
+            edits = [rewriting(Kind.NOT_UNPACKED, slot, f"_A[{index}]") for slot in sites]
             yield from edits
             for name in dict.fromkeys(callee(slot.node) for slot in sites):
                 yield from together([edit for edit in edits if callee(edit.at.node) == name])
     for slot in code.find(ast.Assign):
         target = slot.node.targets[0]
-        if isinstance(target, ast.Tuple) and callee(slot.node.value):
+        if isinstance(target, ast.Tuple) and hasattr(returned.get(callee(slot.node.value)), "shape"):
             yield Edit(
                 Kind.NOT_A_PAIR, slot, [(Slot(slot.node, "targets", 0), target.elts[0])], callee(slot.node.value)
             )
@@ -176,7 +179,7 @@ def indentation(code: Code) -> Iterator[Edit]:
             yield Edit(Kind.NOT_INDENTED, Slot(slot.parent, slot.field, index - 1), moved)
         if isinstance(node, ast.For):
             site = Slot(node, "iter")
-            yield replacing(Kind.LOOP_DIRECTION, site, build("reversed(list(A))", node.iter, A=node.iter))
+            yield replacing(Kind.LOOP_DIRECTION, site, build("reversed(list(_A))", node.iter, A=node.iter))
 
 
 def statement_order(code: Code) -> Iterator[Edit]:

@@ -79,13 +79,13 @@ def keys(code: Code) -> Iterator[Edit]:
         value = code.known.values.get(slot.node.id)
         if isinstance(value, dict) and not isinstance(slot.parent, ast.Attribute):
             for key in value if callee(slot.parent) or any(isinstance(v, dict) for v in value.values()) else ():
-                yield rewriting(Kind.WHOLE_DICT, slot, f"A[{key!r}]")
+                yield rewriting(Kind.WHOLE_DICT, slot, f"_A[{key!r}]")
 
 
 def dictionaries(code: Code) -> Iterator[Edit]:
     """`params.w1` for `params["w1"]`, and a dictionary passed whole where its items are the arguments."""
     dotted = [
-        rewriting(Kind.ATTRIBUTE_KEY, slot, f"A[{slot.node.attr!r}]", A=slot.node.value)
+        rewriting(Kind.ATTRIBUTE_KEY, slot, f"_A[{slot.node.attr!r}]", A=slot.node.value)
         for slot in code.find(ast.Attribute)
         if slot.node.attr in code.known.keys
     ]
@@ -114,7 +114,7 @@ def functions(code: Code) -> Iterator[Edit]:
         elif isinstance(call.func, ast.Name) and name in code.known.exercises:
             others = difflib.get_close_matches(name, code.known.exercises, cutoff=0.4)[1:]
         for other in others:
-            template = f"A.{other}" if isinstance(call.func, ast.Attribute) else other
+            template = f"_A.{other}" if isinstance(call.func, ast.Attribute) else other
             new = build(template, call, A=getattr(call.func, "value", call))
             by_swap.setdefault((name, other), []).append(replacing(Kind.FUNCTION, Slot(call, "func"), new))
         if name == "tanh" and "sigmoid" in {*code.known.namespace, *map(callee, (s.node for s in code.expressions))}:
@@ -224,4 +224,4 @@ def ignored_variables(code: Code) -> Iterator[Edit]:
                 yield rewriting(Kind.VARIABLE, slot, name)
         if code.known.sort_of(name) in ("array", "number", None):
             for operator, slot in itertools.product("+*/-@", sites):
-                yield rewriting(Kind.MISSING_TERM, slot, f"A {operator} {name}", name)
+                yield rewriting(Kind.MISSING_TERM, slot, f"_A {operator} {name}", name)

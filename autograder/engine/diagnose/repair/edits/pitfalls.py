@@ -41,28 +41,28 @@ def shared_objects(code: Code) -> Iterator[Edit]:
     for slot in code.find(ast.BinOp):
         node = slot.node
         if isinstance(node.op, ast.Mult) and isinstance(node.left, ast.List) and len(node.left.elts) == 1:
-            yield rewriting(Kind.SHARED_ROWS, slot, "[A for _ in range(B)]", A=node.left.elts[0], B=node.right)
+            yield rewriting(Kind.SHARED_ROWS, slot, "[_A for _ in range(_B)]", A=node.left.elts[0], B=node.right)
     for slot in code.find(ast.Lambda):
         node = slot.node
         own = [argument.arg for argument in node.args.args]
         outer = {n.id for n in ast.walk(node.body) if isinstance(n, ast.Name) and code.bound_at.get(n.id)} - set(own)
         if outer and not node.args.defaults:
             bound = ", ".join([*own, *(f"{name}={name}" for name in sorted(outer))])
-            yield rewriting(Kind.LATE_BINDING, slot, f"lambda {bound}: A", A=node.body)
+            yield rewriting(Kind.LATE_BINDING, slot, f"lambda {bound}: _A", A=node.body)
     for slot in code.find(ast.Assign):
         if isinstance(slot.node.value, ast.Name):
             site = Slot(slot.node, "value")
-            yield Edit(Kind.ALIAS, slot, [(site, build("np.copy(A)", site.node, A=site.node))], site.node.id)
+            yield Edit(Kind.ALIAS, slot, [(site, build("np.copy(_A)", site.node, A=site.node))], site.node.id)
 
 
 def surprising_defaults(code: Code) -> Iterator[Edit]:
     for slot in code.calls(*_NEEDED_KEYWORDS):
         call, text = slot.node, _NEEDED_KEYWORDS[callee(slot.node)]
         keywords = [*call.keywords, *build(f"f({text})", call).keywords]
-        yield Edit(Kind.NEEDS_KEYWORD, slot, [(Slot(call, "keywords"), keywords)], text)
+        yield Edit(Kind.NEEDS_KEYWORD, slot, [(Slot(call, "keywords"), keywords)], text.partition("=")[0])
     for slot, axis in itertools.product(code.calls("hstack", "vstack"), (-1, -2)):
         if slot.node.args:
-            yield rewriting(Kind.LEADING_AXES, slot, f"np.concatenate(A, {axis})", A=slot.node.args[0])
+            yield rewriting(Kind.LEADING_AXES, slot, f"np.concatenate(_A, {axis})", A=slot.node.args[0])
 
 
 def slices(code: Code) -> Iterator[Edit]:
@@ -77,7 +77,7 @@ def slices(code: Code) -> Iterator[Edit]:
         if text == ":":
             others += [build(name, first) for name in code.variables(first.lineno, "number") if code.bound_at[name]]
         elif first.step is None:
-            others.insert(0, build("A[:]", first).slice)
+            others.insert(0, build("_A[:]", first).slice)
         for other in others:
             edits = [replacing(Kind.INDEX, slot, other) for slot in slots]
             yield from together(edits)
@@ -86,7 +86,7 @@ def slices(code: Code) -> Iterator[Edit]:
         names = [s for s in code.find(ast.Name) if s.node in ast.walk(slot.node.slice)]
         for name in dict.fromkeys(s.node.id for s in names):
             for stride in code.variables(slot.node.lineno, "number") if code.bound_at.get(name) else ():
-                scaled = [(s, build(f"A * {stride}", s.node, A=s.node)) for s in names if s.node.id == name]
+                scaled = [(s, build(f"_A * {stride}", s.node, A=s.node)) for s in names if s.node.id == name]
                 yield Edit(Kind.INDEX, slot, scaled)
 
 

@@ -1,0 +1,94 @@
+"""What the probes have proved: an argument without effect, one number of axes only, overflow, a change in place."""
+
+import math
+import re
+
+from autograder.engine.diagnose.batches import BATCH_RANKS
+from autograder.engine.diagnose.clues import Clue, cause
+from autograder.engine.diagnose.evidence import Evidence
+from autograder.engine.diagnose.general import leftover_global
+from autograder.engine.diagnose.nudges import EACH, value_at
+from autograder.engine.words import Message
+
+_MAX_QUOTES, _MAX_NAMES = 3, 6
+_LEFT_FOR_LATER = re.compile(
+    r"#.*(todo|fixme|code here|not (yet|done)|later|あとで|後で|未完)|^\s*(pass|\.\.\.)\s*(#|$)", re.IGNORECASE
+)
+
+
+def without_effect(evidence: Evidence) -> list[Clue]:
+    """One finding for each optional argument, and one for all that every call has."""
+    report, pack = evidence.report, evidence.trial.pack
+    named = [*report.known, *(step.mistake for step in report.steps if step.mistake)]
+    explained = {name for known in named if known.id in pack.mistakes for name in pack.mistakes[known.id].ignores}
+    paths = [path for path in report.without_effect if path[0] not in explained]
+    required = [path for path in paths if path[0] not in report.left_out]
+    groups = [[path] for path in paths if path not in required]
+    clues = [_ignored(evidence, group) for group in groups]
+    if required and not evidence.placeholders:
+        clues += leftover_global(evidence) or [_ignored(evidence, required)]
+    return clues
+
+
+def _ignored(evidence: Evidence, paths: list[tuple[str, ...]]) -> Clue:
+    names = [path[0] + "".join("[i]" if key == EACH else f'["{key}"]' for key in path[1:]) for path in paths]
+    names, pack = names[:_MAX_NAMES], evidence.trial.pack
+    cases = {tuple(effect.path): pack.cases[effect.case] for effect in pack.effects}
+    is_a_sublayer = any(len(path) > 1 and isinstance(value_at(pack.named(cases[path]), path), dict) for path in paths)
+    notes = [place for place, line in evidence.raw_lines() if _LEFT_FOR_LATER.search(line)]
+    if is_a_sublayer or notes:
+        clue = cause("slip.unfinished", None, names=names)
+    else:
+        is_unread = all(len(path) == 1 and path[0] in evidence.unread for path in paths)
+        clue = cause("slip.ignored-argument", None, names=names)
+        clue.message = clue.message if is_unread else Message("slip.no-effect", {"names": names})
+    clue.mark(notes[:1] or evidence.report.without_effect[paths[0]])
+    if clue.place is None and evidence.function:
+        clue.place = evidence.function[0], evidence.function[1].lineno
+    return clue
+
+
+def one_rank(evidence: Evidence) -> list[Clue]:
+    report, batching = evidence.report, evidence.trial.pack.batching
+    if not report.ranks or not batching:
+        return []
+    item_axes = next(iter(batching.item_axes.values()))
+    clue = cause("slip.one-rank", None, ranks=sorted(item_axes + rank for rank in report.ranks))
+    passed = [
+        case
+        for case, verdict in zip(evidence.trial.pack.cases, evidence.trial.verdicts, strict=True)
+        if not verdict.fault
+    ]
+    passes_with_others = any(
+        case.ranks and len(case.batch) not in report.ranks and math.prod(case.batch) > 1 for case in passed
+    )
+    if 0 in report.ranks and (passes_with_others or not report.steps_for_one_rank):
+        clue.message = Message("slip.some-batches")
+    elif sorted(report.ranks) == list(BATCH_RANKS[1:]):
+        clue.message = Message("slip.needs-batch")
+    elif item_axes + max(report.ranks) == 1:
+        clue.message = Message("slip.one-row")
+    crashes = [error.place for error in evidence.errors[:1] if error.place]
+    clue.mark([place for place, _ in report.steps_for_one_rank] or crashes or report.batch_suspects)
+    if quotes := list(dict.fromkeys(text for _, text in report.steps_for_one_rank)):
+        clue.details = [Message("detail.fixed-axes", {"steps": quotes[:_MAX_QUOTES]})]
+    if "sum" in batching.joins.values():
+        clue.details = [*clue.details, Message("detail.summed-over-batch")]
+    clue.is_only_fault = report.is_complete and not report.left_out
+    return [clue]
+
+
+def out_of_range(evidence: Evidence) -> list[Clue]:
+    if not evidence.report.out_of_range:
+        return []
+    is_overflow, place = evidence.report.out_of_range
+    return [cause("slip.overflow" if is_overflow else "slip.underflow", place)]
+
+
+def changed_arguments(evidence: Evidence) -> list[Clue]:
+    if changed := evidence.trial.changed:
+        names = list(dict.fromkeys(name for outcome in changed for name in outcome.changed))
+        return [cause("slip.in-place", changed[0].changed_at, names=names)]
+    if evidence.errors and evidence.report.changed:
+        return [cause("slip.in-place", evidence.report.changed_at, names=evidence.report.changed)]
+    return []
