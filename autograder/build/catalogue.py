@@ -12,7 +12,7 @@ from typing import Any
 
 from autograder.build.declarations import Form, forms_of
 from autograder.engine.diagnose.behaviour import are_equal, fingerprint, has_evidence, right_keys, value_keys
-from autograder.engine.diagnose.syntax import unread_parameters
+from autograder.engine.diagnose.syntax import has_placeholder, unread_parameters
 from autograder.engine.execute.loader import Loader
 from autograder.engine.execute.outcome import Outcome
 from autograder.engine.judge import Verdict, judge
@@ -135,7 +135,7 @@ def _known(exercise: str, mistake: Mistake, source: str) -> KnownMistake:
     near = [mistake.near] if isinstance(mistake.near, str) else list(mistake.near)
     edited = [text for form in forms_of(exercise, mistake) if (text := form.applied_to(source))]
     ignores = sorted({name for text in edited for name in unread_parameters(text)} - set(unread_parameters(source)))
-    return KnownMistake(f"{exercise}.{mistake.id}", near, exercise, ignores)
+    return KnownMistake(f"{exercise}.{mistake.id}", near, exercise, ignores, any(map(has_placeholder, edited)))
 
 
 def _forms(exercise: str, declared: Exercise) -> list[Form]:

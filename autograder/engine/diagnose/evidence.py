@@ -66,14 +66,19 @@ class Evidence:
     @cached_property
     def placeholders(self) -> list[tuple[Place, str]]:
         """Returned variables that are set to zeros or `None` and never filled in, where the result is wrong."""
-        if self.function and (name := argument_returned(self.function[1])):
-            is_catalogued = len(exactly(self.trial.pack, behaviour.fingerprints(self.trial), self.called)) == 1
-            return [] if is_catalogued else [((self.function[0], self.function[1].body[-1].lineno), name)]
+        if not self.function:
+            return []
+        (cell, function), pack = self.function, self.trial.pack
+        alike = exactly(pack, behaviour.fingerprints(self.trial), self.called)
+        if len(alike) == 1 and pack.mistakes[alike[0].id].is_a_placeholder:
+            return []
+        if name := argument_returned(function):
+            return [((cell, function.body[-1].lineno), name)]
         parts = [part for index in self.trial.failing for part in self.trial.verdicts[index].parts if part.fault]
         is_blank = any(part.got is None or (isinstance(part.got, np.ndarray) and not part.got.any()) for part in parts)
-        if not self.function or not (is_blank or any("NoneType" in error.message for error in self.errors)):
+        if not is_blank and not any("NoneType" in error.message for error in self.errors):
             return []
-        return [((self.function[0], line), text) for line, text in blanks_returned(self.function[1])]
+        return [((cell, line), text) for line, text in blanks_returned(function)]
 
     @cached_property
     def unread(self) -> list[str]:

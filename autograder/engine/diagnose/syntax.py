@@ -66,7 +66,13 @@ def blanks_returned(function: ast.FunctionDef) -> list[tuple[int, str]]:
 
 def argument_returned(function: ast.FunctionDef) -> str:
     """`x`, if the function does nothing but `return x`."""
-    *others, last = [node for node in function.body if not isinstance(node, (ast.Expr, ast.Pass))] or [None]
-    name = getattr(getattr(last, "value", None), "id", "")
-    is_all = not others and isinstance(last, ast.Return) and name in [argument.arg for argument in function.args.args]
-    return name if is_all else ""
+    *others, last = function.body
+    if not isinstance(last, ast.Return) or not isinstance(last.value, ast.Name):
+        return ""
+    is_idle = all(isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) for node in others)
+    return last.value.id if is_idle and last.value.id in [argument.arg for argument in function.args.args] else ""
+
+
+def has_placeholder(source: str) -> bool:
+    function = ast.parse(source).body[0]
+    return isinstance(function, ast.FunctionDef) and bool(argument_returned(function) or blanks_returned(function))

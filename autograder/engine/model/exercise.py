@@ -69,6 +69,8 @@ class KnownMistake:
     """The exercise that declares it. An answer that rewrites an earlier exercise inline can make its mistakes."""
     ignores: list[str] = field(default_factory=list)
     """The parameters that an answer with this mistake never reads."""
+    is_a_placeholder: bool = False
+    """Then its words suit an answer that leaves the same blank."""
 
 
 @dataclass
