@@ -70,7 +70,8 @@ class Evidence:
             return []
         (cell, function), pack = self.function, self.trial.pack
         alike = exactly(pack, behaviour.fingerprints(self.trial), self.called)
-        if len(alike) == 1 and pack.mistakes[alike[0].id].is_a_placeholder:
+        own = pack.mistakes[alike[0].id] if len(alike) == 1 else None
+        if own and own.is_a_placeholder and own.origin == self.name:
             return []
         if name := argument_returned(function):
             return [((cell, function.body[-1].lineno), name)]
