@@ -106,7 +106,7 @@ def grade_assignment(course: Course, name: str, jobs: int | None, student: str |
         lines.append(f"Extensions in grading.toml for ids that have handed in nothing: {', '.join(strangers)}")
     unmarked, others = summary.for_a_person()
     if unmarked:
-        lines.append(f"Awaiting a mark in formgrader: {counted(unmarked, 'submission')}.")
+        lines.append(f"Awaiting a mark, in formgrader or by `attnkit marks`: {counted(unmarked, 'submission')}.")
     if others:
         lines += ["These need a person:", *(f"  {line}" for line in others)]
     show(lines)
