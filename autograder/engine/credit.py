@@ -18,6 +18,7 @@ WRONG_FORM = 0.5
 """For right values in a wrong shape, type or place."""
 UNCHANGED_WEIGHT = 1.0
 _MAX_PERMUTED_AXES = 5
+_MAX_PLACES = 12
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,14 @@ def _credit(case: CompiledCase, verdict: Verdict, got: Any, tolerance: Tolerance
     if not any(value.shows_work for value in values):
         return 0.0
     share = sum(value.credit for value in values) / len(values)
-    return WRONG_FORM if share == 1 else share  # all that is asked for is there, among other things
+    if share == 1 or (all(value.credit == WRONG_FORM for value in values) and _is_repacked(case.expected, got)):
+        return max(WRONG_FORM, 1 - 1 / len(values))  # all is there, which is no worse than leaving one out
+    return share
+
+
+def _is_repacked(expected: Any, got: Any) -> bool:
+    """A dict for a tuple, or the reverse."""
+    return isinstance(expected, dict) != isinstance(got, dict) and isinstance(got, (dict, tuple, list))
 
 
 @dataclass
@@ -68,12 +76,16 @@ class _Comparison:
     def values(self, expected: Any, got: Any) -> Iterator[_Value]:
         """One for each item of a tuple and each key of a dict. The items of a list share one."""
         if isinstance(expected, dict):
+            named = got if isinstance(got, dict) else dict(enumerate(got if isinstance(got, (tuple, list)) else ()))
+            strays = [item for key, item in named.items() if key not in expected]
             for key, item in expected.items():
-                yield from self.values(item, got.get(key) if isinstance(got, dict) else None)
+                yield from self._item(item, named.get(key), strays)
         elif isinstance(expected, tuple):
             items = list(got) if isinstance(got, (tuple, list)) else [got]
+            strays = list(got.values()) if isinstance(got, dict) else []
             for index, item in enumerate(expected):
-                yield from self._item(item, index, items)
+                others = items[:index] + items[index + 1 :] + strays
+                yield from self._item(item, items[index] if index < len(items) else None, others)
         elif isinstance(expected, list):
             items = list(got) if isinstance(got, (tuple, list)) or np.ndim(got) else []
             pairs = itertools.zip_longest(expected, items[: len(expected)])
@@ -82,9 +94,9 @@ class _Comparison:
         elif expected is not None:
             yield self._array(expected, got)
 
-    def _item(self, expected: Any, index: int, items: list[Any]) -> list[_Value]:
-        choices = [list(self.values(expected, items[index] if index < len(items) else None))]
-        for other in items[:index] + items[index + 1 :][:8]:
+    def _item(self, expected: Any, in_its_place: Any, elsewhere: list[Any]) -> list[_Value]:
+        choices = [list(self.values(expected, in_its_place))]
+        for other in elsewhere[:_MAX_PLACES]:
             choices.append([_Value(min(v.credit, WRONG_FORM), v.shows_work) for v in self.values(expected, other)])
         return max(choices, key=lambda values: sum(value.credit for value in values))
 
