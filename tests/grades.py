@@ -24,9 +24,9 @@ def files_of(notebook):
     return {f"{notebook.metadata.attnkit.assignment}.ipynb": json.dumps(notebook).encode()}
 
 
-def graded(course, notebook, *other_work, files=None):
+def graded(course, notebook, *other_work, files=None, other_files=None):
     bundle, executor = grading(course.root, notebook.metadata.attnkit.assignment)
-    others = {other.metadata.attnkit.assignment: files_of(other) for other in other_work}
+    others = {other.metadata.attnkit.assignment: files_of(other) | (other_files or {}) for other in other_work}
     return grade(bundle, files_of(notebook) | (files or {}), executor, others)
 
 

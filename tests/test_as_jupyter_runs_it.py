@@ -58,6 +58,70 @@ def test_a_module_that_a_cell_writes_or_that_is_handed_in_can_be_imported(pristi
     assert lost(graded(pristine, imports, files={"utils.py": b"from scipy.special import softmax"})) == {"softmax": 0}
 
 
+SOFTMAX, BARE_EXP = RIGHT["softmax"], RIGHT["softmax"].replace("np.exp", "exp")
+IN_JUPYTER = "if get_ipython().__class__.__name__ == 'ZMQInteractiveShell':\n    from numpy import exp"
+# The cells from the answer cell on, and the files that are handed in with them.
+RIGHT_IN_A_KERNEL = {
+    "package": (["from utils.act import softmax"], {"utils/act.py": MODULE}),
+    "relative-import": (
+        ["from utils import softmax"],
+        {"utils/__init__.py": "from .act import softmax", "utils/act.py": f"import torch\n{MODULE}"},
+    ),
+    "on-the-path": (["import sys; sys.path.append('lib')", "from act import softmax"], {"lib/act.py": MODULE}),
+    "mkdir": (["!mkdir -p src", f"%%writefile src/act.py\n{MODULE}", "from src.act import softmax"], {}),
+    "aimport": (["%aimport mine", "softmax = mine.softmax"], {"mine.py": MODULE}),
+    "data": (
+        ["import json\nAXIS = json.load(open('axis.json'))", SOFTMAX.replace("axis=-1", "axis=AXIS")],
+        {"axis.json": "-1"},
+    ),
+    "default-below": ([SOFTMAX.replace("axis=-1", "axis=LAST"), "LAST = -ONE", "ONE = 1"], {}),
+    "decorator-below": ([f"@same\n{SOFTMAX}", "def same(function): return function"], {}),
+    "pylab": (["%pylab inline", BARE_EXP], {}),
+    "in-jupyter": ([f"from IPython import get_ipython\n{IN_JUPYTER}", BARE_EXP], {}),
+    "last-value": (["np.exp", "print(1)", "exp = _", BARE_EXP], {}),
+    "await": (["async def get(): return np.exp\nexp = await get()", BARE_EXP], {}),
+    "fallback": (["try:\n    from numexpr import exp\nexcept ImportError:\n    exp = np.exp", BARE_EXP], {}),
+}
+
+
+def with_cells(course, cells, files):
+    notebook = edited(*(add(source, "softmax") for source in reversed(cells[1:])), softmax=cells[0])(course)
+    return graded(course, notebook, files={path: text.encode() for path, text in files.items()})
+
+
+@pytest.mark.parametrize("way", RIGHT_IN_A_KERNEL)
+def test_what_is_right_in_a_kernel_loses_nothing(pristine, way):
+    result = with_cells(pristine, *RIGHT_IN_A_KERNEL[way])
+    assert lost(result) == {} and "syntax error" not in " ".join(result.notes)
+
+
+@pytest.mark.parametrize(
+    ("source", "files"),
+    [
+        ("from utils.act import softmax", {"utils/act.py": "from scipy.special import softmax"}),
+        ("from scipy.special import softmax", {"scipy/special.py": MODULE}),
+        (f"from joblib import cpu_count as exp\n{BARE_EXP}", {"joblib/empty.py": ""}),
+        ("try:\n    from scipy.special import softmax\nexcept ImportError:\n    softmax = lambda x, axis=-1: x", {}),
+    ],
+)
+def test_neither_a_module_nor_a_fallback_lets_a_library_in(pristine, source, files):
+    assert lost(with_cells(pristine, [source], files)) == {"softmax": 0}
+
+
+def test_a_module_that_was_not_handed_in_is_not_called_a_library(pristine):
+    (finding,) = with_cells(pristine, ["from mine import softmax"], {}).exercises["softmax"].findings
+    assert "`mine`, which is neither NumPy nor a file beside the notebook" in finding.message
+
+
+def test_a_changed_data_file_is_graded_again(course):
+    cells, _ = RIGHT_IN_A_KERNEL["data"]
+    course.submit("ann", course.answered(softmax="\n".join(cells)))
+    for axis, is_right in (("0", False), ("-1", True)):
+        (course.root / "submitted/ann" / FIRST / "axis.json").write_text(axis)
+        course.attnkit("grade", FIRST)
+        assert (course.scores("ann")["softmax"] == 4) == is_right
+
+
 @pytest.mark.parametrize(
     "changes",
     [

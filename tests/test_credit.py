@@ -45,6 +45,14 @@ def test_right_values_in_a_wrong_form_earn_about_half(pristine, name, ending):
     assert 35 < earned(pristine, FIRST, name, ending) < 70
 
 
+def test_all_the_values_in_another_container_earn_no_less_than_all_but_one(pristine):
+    two = earned(pristine, FIRST, "project_qkv", "r[:2]")
+    assert earned(pristine, FIRST, "project_qkv", "dict(zip('qkv', r))") == two
+    assert earned(pristine, FIRST, "project_qkv", "(*r, 1)") == two
+    assert 0 < earned(pristine, FIRST, "project_qkv", "dict(q=r[0], k=r[1] + 1, v=0)") < two / 2
+    assert earned(pristine, FIRST, "project_qkv", "dict(q=args[0], k=0 * r[1], v=1)") == 0
+
+
 @pytest.mark.parametrize("ending", ["np.zeros_like(r)[None]", "(r + 1)[None]", "args[0].ravel()", "None"])
 def test_wrong_values_in_a_wrong_form_earn_nothing(pristine, ending):
     assert earned(pristine, FIRST, "attention_scores", ending) == 0
@@ -95,6 +103,18 @@ def test_float32_costs_nothing_in_any_exercise(pristine, dtype):
             code = source.replace(f"def {name}(", "def right(") + NARROW.format(name=name, dtype=dtype)
             if not any("max_bytes" in case.rule for case in bundle.hidden[name].cases):  # `narrow` copies everything
                 assert Assessment(bundle, Program([code]), executor).passes(name), name
+
+
+@pytest.mark.parametrize(
+    ("dtype", "is_right"),
+    [("'f4'", True), ("'<f4'", True), ("'f'", True), ("'single'", True), ("np.single", True), ("'f2'", False)],
+)
+def test_float32_costs_nothing_however_it_is_spelled(pristine, dtype, is_right):
+    lines = f"):\n    x = np.asarray(x).astype({dtype})\n    assert x.dtype.kind == 'f'\n"
+    lines += "    assert x.dtype == np.float32\n" if is_right else ""
+    bundle, executor = grading(pristine.root, FIRST)
+    program = Program([right_answers()["softmax"].replace("):\n", lines, 1)])
+    assert Assessment(bundle, program, executor).passes("softmax") == is_right
 
 
 OLDER = {

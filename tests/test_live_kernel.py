@@ -11,7 +11,22 @@ from fault_table import WRONG
 from grades import graded, lost
 from habits import HABITS
 from live_kernels import working_on
-from test_own_earlier_work import CALLS_ONE_HOT, DECODER, ENCODER, EXTENDED, SECOND, TRAINING, USES_HELPER, with_helper
+from test_own_earlier_work import (
+    CALLS_ONE_HOT,
+    CALLS_THE_WRAPPER,
+    DECODER,
+    ENCODER,
+    EXTENDED,
+    SECOND,
+    SWAP_MODULE,
+    TOOLS,
+    TRAINING,
+    USES_HELPER,
+    WRAPPERS,
+    merging_with,
+    with_helper,
+    with_tools,
+)
 
 RIGHT = right_answers()
 HAND_IN = "and hand it in"
@@ -97,7 +112,7 @@ def test_restarts_helpers_reused_names_and_interrupts(home):
         ready = 'print(kit.ready("self_attention"))'
         assert student.kernel.run(ready).strip() == "True"
         student.kernel.run("causal_mask = causal_mask(3)")
-        assert "✓ causal_mask" in student.check("causal_mask")
+        assert "does not hold your `causal_mask`" in student.check("causal_mask")
         told = student.kernel.run(ready)
         assert "no longer holds your function `causal_mask`" in told and "False" in told
 
@@ -160,3 +175,60 @@ def test_helpers_and_other_assignments_exercises_are_loaded_and_the_check_says_w
         assert student.check("cross_entropy_backward") == "✓ cross_entropy_backward: passed"
         save(home, pristine.answered("06_recurrent", one_hot="def one_hot(ids, size):\n    return np.ones(size)"))
         assert "Your `one_hot` is in ../06_recurrent/06_recurrent.ipynb" in student.check("cross_entropy_backward")
+
+
+def test_what_progress_says_of_the_kernel_and_the_file_is_true(pristine, home):
+    with working_on(home, FIRST) as student:
+        student.answer(**RIGHT)
+        student.save()
+        assert student.kernel.run("kit.check(softmax)") == "✓ softmax: passed"
+        assert "There is no exercise `sofmax`" in student.kernel.run("kit.ready('sofmax')")
+        for slip in ("del softmax", "softmax = softmax(np.ones(3))"):
+            student.kernel.run(slip)
+            for told in (student.check("softmax"), student.check("attention"), student.progress()):
+                assert "does not hold your `softmax`" in told and "Unsaved" not in told
+            student.run("softmax")
+
+        student.add("P = 0.25", after="causal_mask")
+        student.add("P *= 2", after="project_qkv")
+        student.answer(
+            attention_scores="def attention_scores(q, k):\n    return q @ k.swapaxes(-1, -2) / k.shape[-1]**P"
+        )
+        student.save()
+        student.kernel.run("P *= 2")
+        for told in (student.check("attention_scores"), student.progress()):
+            assert "`P` has another value in the kernel" in told
+        student.answer(attention_scores=RIGHT["attention_scores"])
+
+        wrapper = student.add("inner = softmax\ndef softmax(x, axis=-1):\n    return inner(x, axis)", after="softmax")
+        student.save()
+        assert "6 of 6 pass" in (told := student.progress()) and "second definition" not in told
+        student.notebook.cells.remove(wrapper)
+
+        student.answer(softmax=NO_KEEPDIMS)
+        student.save()
+        told = student.progress()
+        assert "3 of 6 pass" in told and "not counted: `attention`, `self_attention`. They build on `softmax`," in told
+
+        (home / FIRST / "mine.py").write_text(f"import numpy as np\n{RIGHT['softmax']}")
+        student.answer(softmax="from mine import softmax")
+        student.save()
+        assert "6 of 6 pass" in (told := student.progress()) and "needs your own `mine.py`" in told
+
+
+def test_earlier_work_of_every_kind_is_in_the_kernel_and_can_be_wrapped_or_run(pristine, home):
+    save(home, with_tools(pristine))
+    (home / FIRST / "mine.py").write_bytes(SWAP_MODULE["mine.py"])
+    (home / FIRST / "made.py").write_text("from numpy import swapaxes as swap_4")
+    with working_on(home, SECOND) as student:
+        for _, call in TOOLS.values():
+            assert student.kernel.run(f"{call}(np.ones((2, 3)), 0, 1).shape") == "(3, 2)", call
+        assert student.kernel.run("table") == "NameError"
+        answers = {"merge_heads": merging_with("swap"), "multi_head_attention": CALLS_THE_WRAPPER}
+        student.add(WRAPPERS["def"], after="setup")
+        student.answer(**right_answers(SECOND) | answers)
+        student.save()
+        told = student.progress()
+        assert "6 of 6 pass" in told and HAND_IN in told and "paste `swap` into" in told
+        assert student.kernel.run(f"%run ../{FIRST}/{FIRST}.ipynb").count("checker") == 0
+        assert "✓ merge_heads" in student.check("merge_heads")

@@ -146,6 +146,7 @@ def test_the_child_is_sent_no_hidden_expected_value_and_no_seed(assess, executor
     inputs = long_texts([case.calls for case in hidden])
     secret = long_texts([case.encoded_expected for case in hidden]) - inputs
     secret -= long_texts([case.encoded_expected for case in public])
+    secret = {text for text in secret if text.strip("A=")}  # an array of zeros is part of many others
     sent = pickle.dumps(executor.requests).decode("latin-1")
     assert len(secret) > 20 and all(text in sent for text in inputs)
     assert not any(text in sent for text in secret)

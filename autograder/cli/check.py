@@ -23,8 +23,8 @@ from autograder.engine.terminal import printable
 from autograder.engine.words import Message, Words
 from autograder.errors import KitError
 from autograder.grading.submission import decode_notebook
-from autograder.student.advice import what_to_paste
-from autograder.student.notebooks import find_saved
+from autograder.student.advice import about_own_files, what_to_paste
+from autograder.student.notebooks import files_in, find_saved
 from autograder.student.views import progress_sentence, result_text
 
 _POLL_SECONDS = 0.3
@@ -68,7 +68,8 @@ def _check(path: Path) -> tuple[Result, Words]:
         result, words = Result("", bundle.assignment, unconfined=missing_protections()), bundle.words
         cells, notes = normalise(notebook, bundle.exercises)
         with new_executor(bundle.rules.limits, [course.root]) as executor:
-            assessment = Assessment(bundle, program_of(cells), executor, lambda: _next_door(bundle, path))
+            program = program_of(cells, files_in(path.resolve().parent))
+            assessment = Assessment(bundle, program, executor, lambda: _next_door(bundle, path))
             result.exercises = assessment.all()
         notes = merge_notes(notes, assessment.notes + _what_to_paste(assessment))
     result.note_wording = [note.to_json() for note in notes]
@@ -83,7 +84,9 @@ def _next_door(bundle: Bundle, path: Path) -> dict[str, Program]:
 
 def _what_to_paste(assessment: Assessment) -> list[Message]:
     attempts = [best for name in assessment.bundle.rules.points if (best := assessment.best(name)) and best.passed]
-    return [note for best in attempts for note in what_to_paste(assessment, best, dict.fromkeys(best.own, False))]
+    notes = [note for best in attempts for note in what_to_paste(assessment, best, dict.fromkeys(best.own, False))]
+    notes += [note for best in attempts for note in about_own_files(assessment, best)]
+    return [note for index, note in enumerate(notes) if note not in notes[:index]]
 
 
 def _bundle_for(notebook: Notebook, path: Path, course: Course) -> Bundle:

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,6 +23,7 @@ OtherNotebooks = Callable[[], Mapping[str, Program]]
 """Gives the student's notebooks of other assignments, by assignment. Reading them is put off until it matters."""
 
 _MAX_STOPS = 2
+_HAS_A_FALLBACK = re.compile(r"\btry:\s+(import|from) (?!autograder)")
 
 
 @dataclass
@@ -82,7 +84,7 @@ class Attempts:
         jobs = [
             RunCases.of(code, self.decisive[name])
             for name, code in codes.items()
-            if not any(other in self.bundle.exercises for other, _ in code.stand_ins)
+            if not code.files and not any(other in self.bundle.exercises for other, _ in code.stand_ins)
         ]
         if len(jobs) < 2:
             return
@@ -97,14 +99,14 @@ class Attempts:
         attempts: list[Attempt] = []
         tried = []
         for program, code, own in self._ways(name):
-            key = [
-                [item.source for _, item in part.statements] for part in (code.slice, *dict(code.stand_ins).values())
-            ]
+            key = [part.source for part in (code.slice, *dict(code.stand_ins).values())], list(code.files)
             stops = sum(isinstance(attempt.ending, Stopped) for attempt in attempts)
             if key in tried or (code.slice.is_whole and stops >= _MAX_STOPS):
                 continue
             tried.append(key)
             attempts.append(self._attempt(program, code, own))
+            if attempts[-1].trial and attempts[-1].trial.library and any(map(_HAS_A_FALLBACK.search, key[0])):
+                attempts.append(self._attempt(program, replace(code, has_libraries=False), own))
             if attempts[-1].passed:
                 break
         if (
@@ -134,7 +136,10 @@ class Attempts:
         )
         if program.has_answer(name):
             for own in self._companies(name, everything):
-                yield program, self.supply.code(name, program, self._trusted | own), own
+                code = self.supply.code(name, program, self._trusted | own)
+                yield program, code, own
+                if code.extended:
+                    yield program, self.supply.code(name, program, self._trusted | own, extends_own=True), own
             # An earlier answer that barely passed may be what tips this one over.
             yield program, self.supply.code(name, program, nothing), nothing
         for own, version in itertools.product(dict.fromkeys([nothing, everything]), versions):

@@ -1,5 +1,7 @@
 """Say why an answer does not pass. Whatever is said comes from a run on the practice cases."""
 
+from dataclasses import replace
+
 from autograder.engine.attempts import Attempt, Attempts
 from autograder.engine.diagnose import behaviour
 from autograder.engine.diagnose.clues import Clue, cause, symptom
@@ -8,6 +10,7 @@ from autograder.engine.diagnose.diagnosis import diagnose
 from autograder.engine.diagnose.evidence import Evidence
 from autograder.engine.diagnose.picture import picture_of
 from autograder.engine.diagnose.symptoms import describe_symptom, failing_groups
+from autograder.engine.execute.libraries import COMPUTING, DISPLAY_ONLY
 from autograder.engine.execute.outcome import Error
 from autograder.engine.execute.protocol import Code, Stopped
 from autograder.engine.execute.tasks import Undefined
@@ -56,7 +59,20 @@ class Explanation:
             return [clue]
         errors = [outcome.error for outcomes in trial.outcomes for outcome in outcomes if outcome.error]
         self._note_standard_versions(attempt, errors)
-        return self._older_numpy(attempt, errors) or self._diagnose(attempt, trial)
+        return self._older_numpy(attempt, errors) or [*map(self._traced_back, self._diagnose(attempt, trial))]
+
+    def _traced_back(self, clue: Clue) -> Clue:
+        """An undefined name may have stayed behind in another notebook, and a module on the student's disk."""
+        library = clue.message.facts.get("library")
+        if clue.id == "slip.library" and library not in COMPUTING | DISPLAY_ONLY:
+            return replace(clue, message=Message("left-behind.module", {"library": library}))
+        name = clue.message.facts.get("name")
+        if clue.id != "crash.undefined" or name in self._program.names:
+            return clue
+        homes = [home for home, program in self._attempts.supply.notebooks.items() if name in program.names]
+        if not homes or name in self._attempts.supply.homes:
+            return clue
+        return replace(clue, message=Message("left-behind.variable", {"name": name, "assignment": homes[-1]}))
 
     def _on_practice(self, attempt: Attempt) -> Trial:
         """An error's text is the student's to choose, so none from a run that held hidden cases is shown."""

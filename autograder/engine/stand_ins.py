@@ -1,15 +1,15 @@
 """Where the functions come from that an answer calls and its notebook does not get right, or does not have."""
 
-import builtins
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from autograder.engine.execute.libraries import COMPUTING, DISPLAY_ONLY
 from autograder.engine.execute.protocol import Code, StandIns
 from autograder.engine.model.bundle import Bundle
-from autograder.engine.notebook.program import Program
-
-_ONLY_FOR_PICTURES = {"kit", "plt"}
+from autograder.engine.notebook.helpers import helpers_of
+from autograder.engine.notebook.program import Program, Slice
+from autograder.engine.notebook.statement import calls
 
 
 def reference_programs(bundle: Bundle) -> dict[str, Program]:
@@ -56,7 +56,11 @@ class Supply:
         exercises = {*self.bundle.exercises, *self.bundle.supplied}
         homes: dict[str, str] = {}
         for assignment, names in self.bundle.suppliers.items():
-            helpers = _helpers(self.notebooks[assignment], exercises) if assignment in self.notebooks else []
+            program, helpers = self.notebooks.get(assignment), []
+            if program:
+                imported = {name for _, item in program.statements if item.kind == "import" for name in item.binds}
+                helpers = helpers_of(program, exercises, COMPUTING | DISPLAY_ONLY)
+                helpers = [name for name in helpers if name not in imported or name not in homes]
             for name in [*names, *helpers]:
                 homes.pop(name, None)
                 homes[name] = assignment
@@ -71,32 +75,56 @@ class Supply:
         programs = {name: self.notebooks.get(assignment) for name, assignment in self.homes.items()}
         return {name: program for name, program in programs.items() if program and program.definition(name)}
 
-    def code(self, name: str, program: Program, kept: Collection[str], *, whole: bool = False) -> Code:
-        """The student's own version serves for the `kept` names, and wherever there is no standard one."""
+    def code(
+        self, name: str, program: Program, kept: Collection[str], *, whole: bool = False, extends_own: bool = False
+    ) -> Code:
+        """The student's own version serves for the `kept` names, and wherever there is no standard one.
+
+        Where that wraps an earlier function, it wraps the standard one, unless `extends_own`.
+        """
         order = [*self.homes, *self.bundle.exercises]
-        order = order[: order.index(name) + self.is_loaded(name, program)]
+        needs_itself = self.is_loaded(name, program) or (name in self.homes and program.extends(name, name))
+        order = order[: order.index(name) + needs_itself]
         sources: dict[str, Program] = {}
-        replaced = []
+        replaced, extended = [], []
         for other in order:
-            wants_own = other in kept or other not in self.standard
-            if wants_own and self._has(program, other):
-                # What is pasted into this notebook also serves the functions from the others.
-                is_pasted = other in self.bundle.supplied and program.definition(other)
-                source = program if is_pasted else self.standard.get(other)
-            elif source := (wants_own and self.own.get(other)) or self.standard.get(other):
-                replaced.append(other)
+            own, standard = self.own.get(other), self.standard.get(other)
+            wants_own = other in kept or not standard
+            if not wants_own or not self._has(program, other):
+                source = (own or standard) if wants_own else standard
+                replaced += [other] if source else []
+            elif other in self.homes and (own or standard) and program.extends(other, name):
+                source = (own or standard) if extends_own else (standard or own)
+                extended.append(other)
+            else:  # what is pasted into this notebook also serves the functions from the others
+                source = program if other in self.bundle.supplied and program.definition(other) else standard
             if source:
                 sources[other] = source
-        own = program.whole() if whole else program.slice([name], replaced)
-        stand_ins = stand_ins_for(own.names.intersection(replaced), order, sources, self.helpers)
+        code = program.whole() if whole else program.slice([name], replaced)
+        stand_ins = stand_ins_for(code.names.intersection(replaced + extended), order, sources, self.helpers)
+        homes = {other: self.homes[other] for other, _ in stand_ins if sources[other] is self.own.get(other)}
+        files = self._files(program, code, stand_ins, homes)
+        next_door = {path.split("/")[1] for path in files if path.startswith("../")}
         return Code(
             name,
-            own,
+            code,
             stand_ins,
             replaced,
             self.bundle.earlier + self.bundle.exercises,
-            self.bundle.files if whole else {},
+            files,
+            {other: f"../{home}" for other, home in homes.items() if home in next_door},
+            tuple(other for other in extended if other in code.names),
         )
+
+    def _files(self, program: Program, code: Slice, stand_ins: StandIns, homes: Mapping[str, str]) -> dict[str, bytes]:
+        source = "\n".join(part.source for part in (code, *dict(stand_ins).values()))
+        files = program.files.named_in(source)
+        files |= {path: content for path, content in self.bundle.files.items() if code.is_whole or path in files}
+        for assignment, other in self.notebooks.items():
+            if assignment in homes.values() or assignment in source:
+                theirs = other.files.named_in(source) | other.written_files()
+                files |= {f"../{assignment}/{path}": content for path, content in theirs.items()}
+        return files
 
     def is_loaded(self, name: str, program: Program) -> bool:
         """Whether the exercise to try is itself from another notebook, as it is when a check traces a fault back."""
@@ -105,10 +133,5 @@ class Supply:
     def _has(self, program: Program, name: str) -> bool:
         if name in self.bundle.earlier:  # a variable of that name is no pasted answer
             definition = program.definition(name)
-            return bool(definition and (definition[1].kind == "def" or name not in definition[1].reads))
+            return bool(definition and (definition[1].kind == "def" or not calls(definition[1], name)))
         return name in self.bundle.exercises or name in program.names
-
-
-def _helpers(program: Program, exercises: Collection[str]) -> list[str]:
-    names = [name for name in program.functions if name not in exercises and name not in vars(builtins)]
-    return [name for name in names if program.slice([name], exercises).names.isdisjoint(_ONLY_FOR_PICTURES)]

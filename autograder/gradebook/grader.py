@@ -16,7 +16,6 @@ from autograder.gradebook.submission import Submission
 from autograder.grading.grade import ENGINE_FAILED, grade
 from autograder.grading.graded_notebook import is_whole
 from autograder.grading.hashes import settings_hash, words_hash
-from autograder.grading.submission import own_modules
 from autograder.log import log_fault
 
 RESULT_FILE = "result.json"
@@ -125,8 +124,8 @@ class Grader:
         return {folder.name: Submission(folder) for folder in folders if folder.is_dir()}
 
     def _other_work_hash(self, submission: Submission) -> str:
-        modules = own_modules(submission).values() if submission.notebooks else ()
-        return digest(*modules, *(other.hash for other in self._other_work(submission).values()))
+        others = self._other_work(submission).values()
+        return digest(*submission.file_hashes, *(part for other in others for part in (other.hash, *other.file_hashes)))
 
     def grade(self, submission: Submission) -> Result:
         result = grade(self.bundle, submission, self._executor, self._other_work(submission))

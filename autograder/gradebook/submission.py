@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from autograder.course.folder import Course
+from autograder.engine.notebook.own_files import MAX_MB
 from autograder.engine.notebook.read import (
     MAX_FILE_MB,
     Unreadable,
@@ -18,7 +19,7 @@ from autograder.engine.notebook.read import (
     read_bytes,
 )
 from autograder.errors import require_format
-from autograder.files import decode
+from autograder.files import decode, digest
 
 MAX_FILES = 5000
 MAX_NOTEBOOKS = 30
@@ -36,7 +37,7 @@ def submitters(submitted: Path, assignment: str) -> list[str]:
 
 @dataclass
 class Submission(Mapping[str, bytes]):
-    """Its notebooks and Python modules, by path. Each is read only when it is asked for."""
+    """Its notebooks, and the modules and data that came with them, by path. Each is read only when it is asked for."""
 
     folder: Path
 
@@ -61,9 +62,9 @@ class Submission(Mapping[str, bytes]):
         for current, folders, files in os.walk(self.folder):
             folders[:] = [name for name in folders if not name.startswith((".", "__")) and name != "site-packages"]
             count += len(files) + len(folders)
-            wanted = [name for name in files if is_notebook_name(name) or name.endswith(".py")]
-            paths = [Path(current, name) for name in wanted if not name.startswith("._")]
-            found += [path for path in paths if path.is_file() and not path.is_symlink()]
+            paths = [Path(current, name) for name in files if not name.startswith("._") and name not in SIDE_FILES]
+            plain = [path for path in paths if path.is_file() and not path.is_symlink()]
+            found += [path for path in plain if is_notebook_name(path.name) or path.stat().st_size <= MAX_MB * 2**20]
             if count > MAX_FILES:
                 return None
         return sorted(found)
@@ -82,6 +83,16 @@ class Submission(Mapping[str, bytes]):
             with contextlib.suppress(OSError), path.open("rb") as file:
                 hasher.update(file.read() if path.stat().st_size <= MAX_FILE_MB * 2**20 else b"too large")
         return hasher.hexdigest()[:24]
+
+    @cached_property
+    def file_hashes(self) -> list[str]:
+        """Of what is no notebook."""
+        hashes = []
+        for path in self._paths or ():
+            if not is_notebook_name(path.name):
+                with contextlib.suppress(OSError):
+                    hashes.append(digest(os.fsencode(path.relative_to(self.folder)), path.read_bytes()))
+        return hashes
 
     def side_file(self, name: str) -> bytes | None:
         path = self.folder / name

@@ -1,7 +1,6 @@
 """Grade one submission. Every entry point that gives a grade calls this."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from autograder.engine.assess import Assessment
 from autograder.engine.execute import confine
@@ -13,7 +12,7 @@ from autograder.engine.notebook.read import Unreadable
 from autograder.engine.words import Message
 from autograder.errors import KitError
 from autograder.grading.restore import restore
-from autograder.grading.submission import Files, own_modules, read_other_work, read_submission
+from autograder.grading.submission import Files, own_files, read_other_work, read_submission
 from autograder.grading.test_cells import run_test_cell
 from autograder.log import log_fault
 
@@ -50,9 +49,10 @@ def _assess(
     bundle: Bundle, files: Files, executor: Executor, other_work: Mapping[str, Files], result: Result
 ) -> list[Message]:
     assert bundle.notebook
-    cells, notes = normalise(read_submission(files, bundle.notebook), bundle.exercises)
-    with_modules = replace(bundle, files=own_modules(files) | bundle.files)
-    assessment = Assessment(with_modules, program_of(cells), executor, lambda: read_other_work(other_work, bundle))
+    notebook = read_submission(files, bundle.notebook)
+    cells, notes = normalise(notebook, bundle.exercises)
+    program = program_of(cells, own_files(files, notebook.path))
+    assessment = Assessment(bundle, program, executor, lambda: read_other_work(other_work, bundle))
     result.exercises = assessment.all()
     placed, restored = restore(bundle.notebook, cells, result)
     answers = {cell.label: cell.source for cell in placed if cell.is_answered}

@@ -8,9 +8,9 @@ from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.released import ReleasedNotebook
 from autograder.engine.notebook.choose import Candidate, choose_notebook, count_answers
 from autograder.engine.notebook.normalise import mentioned, normalise, program_of
+from autograder.engine.notebook.own_files import OwnFiles
 from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import (
-    MAX_CELL_CHARACTERS,
     Notebook,
     Unreadable,
     clean_source,
@@ -19,8 +19,6 @@ from autograder.engine.notebook.read import (
 )
 from autograder.engine.words import Message
 from autograder.files import decode
-
-MAX_MODULES = 20
 
 Files = Mapping[str, bytes]
 """By path, with `/`. A mapping may raise `Unreadable` for a file that it cannot give."""
@@ -57,30 +55,25 @@ def read_submission(files: Files, released: ReleasedNotebook) -> Notebook:
         notebook.notes.append(Message("note.several", {"count": len(readable), "name": path}))
     elif path != expected:
         notebook.notes.append(Message("note.renamed", {"name": path}))
+    notebook.path = path
     notebook.notes += [Message("note.skipped-file", {"name": name}) for name in failures]
     return notebook
 
 
-def own_modules(files: Files) -> dict[str, bytes]:
-    """The Python files that were handed in with the notebook, which it could import."""
-    modules = {}
-    for path in sorted(path for path in files if path.endswith(".py"))[:MAX_MODULES]:
-        with contextlib.suppress(Unreadable):
-            if len(content := files[path]) <= MAX_CELL_CHARACTERS:
-                modules[PurePosixPath(path).name] = content
-    return modules
+def own_files(files: Files, notebook: str) -> OwnFiles:
+    return OwnFiles.beside(notebook, files, files.__getitem__)
 
 
 def read_other_work(other_work: Mapping[str, Files], bundle: Bundle) -> dict[str, Program]:
     programs = {}
     for assignment, exercises in bundle.suppliers.items():
-        files, candidates = other_work.get(assignment, {}), []
+        files, paths = other_work.get(assignment, {}), {}
         with contextlib.suppress(Unreadable):  # its own grading says so
             for path in filter(is_notebook_name, files):
                 with contextlib.suppress(Unreadable):
-                    candidates.append(Candidate(PurePosixPath(path).name, decode_notebook(files[path])))
-        if candidates and (notebook := choose_notebook(candidates, assignment, exercises).notebook):
-            programs[assignment] = program_of(normalise(notebook, exercises)[0])
+                    paths[Candidate(PurePosixPath(path).name, decode_notebook(files[path]))] = path
+        if paths and (best := choose_notebook(list(paths), assignment, exercises)).notebook:
+            programs[assignment] = program_of(normalise(best.notebook, exercises)[0], own_files(files, paths[best]))
     return programs
 
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -56,7 +55,20 @@ def about_versions(assessment: Assessment, attempt: Attempt) -> Iterator[Message
         yield Message("check.newer-python", {"yours": yours, "graders": graders})
 
 
-def about_own_modules(attempt: Attempt, folder: Path) -> Iterator[Message]:
-    outcome = attempt.trial.library if attempt.trial else None
-    if outcome and (folder / f"{outcome.library}.py").is_file():
-        yield Message("check.own-module", {"file": f"{outcome.library}.py"})
+def about_own_files(assessment: Assessment, attempt: Attempt) -> Iterator[Message]:
+    """Of an answer that passes, and would not if the notebook were handed in alone."""
+    code, bundle = attempt.runner.code, assessment.bundle
+    paths = [path for path in code.files if path not in bundle.files and not path.endswith("__init__.py")]
+    # A stand-in's files are no matter here: grading has a standard version, or `what_to_paste` has spoken.
+    paths = [path for path in paths if not path.startswith("../") or path.split("/")[1] in code.slice.source]
+    is_next_door = any(path.startswith("../") for path in paths)
+    if not paths:
+        return
+    notebooks = assessment.attempts.supply.notebooks
+    others = {name: program.without_files() if is_next_door else program for name, program in notebooks.items()}
+    alone = Assessment(bundle, assessment.program.without_files(), assessment.attempts.executor, lambda: others)
+    if not alone.passes(code.name):
+        in_folders = {path.rpartition("/")[2] for path in paths if "/" in path}
+        paths = [path for path in paths if path not in in_folders]
+        has_code = any(path.endswith(".py") for path in paths)
+        yield Message("check.own-module" if has_code else "check.own-data", {"files": paths})

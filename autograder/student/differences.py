@@ -1,40 +1,89 @@
 """How the saved notebook, which is what gets handed in, differs from what the kernel has run."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from autograder.engine.notebook.program import Placed, Program
+from autograder.engine.notebook.statement import Statement, calls
 from autograder.engine.words import Message
 
 _PREPARED = frozenset({"np", "plt", "kit"})
 
 
-def differences(kernel: Program, saved: Program, exercises: Collection[str]) -> list[Message]:
-    """Only of the names that an answer needs."""
+def differences(
+    kernel: Program, saved: Program, exercises: Collection[str], gone: Collection[str] = ()
+) -> list[Message]:
+    """Only of the names that an answer needs. `gone` are the answers that the kernel no longer holds."""
+    by_key: dict[str, list[str]] = {}
+    for name in _needed(kernel, saved, exercises):
+        if key := _difference(name, kernel, saved, exercises, name in gone):
+            by_key.setdefault(key, []).append(name)
+    return [Message(key, {"names": names}) for key, names in by_key.items()]
+
+
+def repeated(kernel: Program, saved: Program, exercises: Collection[str]) -> list[Message]:
+    """The variables that the same lines have built up another number of times, or in another order: `P *= 2`."""
+    names = []
+    for name in _needed(kernel, saved, sorted(exercises)):
+        ran, kept = _steps(kernel, name), _steps(saved, name)
+        if ran and kept and ran != kept and set(ran) <= set(kept):
+            names.append(name)
+    return [Message("saved.repeated", {"names": names})] if names else []
+
+
+def _needed(kernel: Program, saved: Program, exercises: Collection[str]) -> list[str]:
     needed = dict.fromkeys(exercises)
     for program in (kernel, saved):
         needed |= dict.fromkeys(sorted(program.slice(exercises, _PREPARED).names - _PREPARED))
-    by_kind: dict[str, list[str]] = {}
-    for name in needed:
-        for kind in _kinds(name, kernel, saved, exercises):
-            by_kind.setdefault(kind, []).append(name)
-    return [Message(f"saved.{kind}", {"names": names}) for kind, names in by_kind.items()]
+    return list(needed)
 
 
-def _kinds(name: str, kernel: Program, saved: Program, exercises: Collection[str]) -> Iterator[str]:
+def _steps(program: Program, name: str) -> list[str]:
+    """What has changed a name since it last got a fresh value."""
+    steps: list[str] = []
+    for cell, item in program.slice([name]).statements:
+        if name in item.binds and name not in item.reads_at_once:
+            steps = []
+        if name in item.binds or (item.kind == "other" and name in item.stores_into | item.passes):
+            steps.append(_meaning((cell, item)))
+    return steps
+
+
+def _difference(name: str, kernel: Program, saved: Program, exercises: Collection[str], is_gone: bool) -> str | None:
     ran, kept = _bindings(kernel, name), _bindings(saved, name)
+    ran_code, kept_code = [*map(_meaning, ran)], [*map(_meaning, kept)]
     if saved.syntax_error_in([name]):
-        yield "syntax"
-    elif ran and not kept:
-        yield "unsaved" if name in saved.stubs else "deleted"
-    elif kept:
-        ran_code, kept_code = [*map(_meaning, ran)], [*map(_meaning, kept)]
-        if len(set(kept_code)) > 1 and _is_changed_later(name, kept, saved, exercises):
-            yield "defined-twice" if any(item.kind == "def" for _, item in kept) else "changed-later"
-        elif kept_code[-1] not in ran_code:
-            yield "edited" if ran else "not-run"
-        elif ran_code[-1] not in kept_code:
-            yield "unsaved"
+        return "saved.syntax"
+    if is_gone or (ran and ran[-1][1].source.startswith("del ") and kept and ran_code[-1] not in kept_code):
+        return "check.gone"
+    if ran and not kept:
+        return "saved.unsaved" if name in saved.stubs else "saved.deleted"
+    if not kept:
+        return None
+    if len(set(kept_code)) > 1 and _is_changed_later(name, kept, saved, exercises) and not _is_wrapped(name, saved):
+        return "saved.defined-twice" if any(item.kind == "def" for _, item in kept) else "saved.changed-later"
+    if kept_code[-1] not in ran_code:
+        return "saved.edited" if ran else "saved.not-run"
+    return "saved.unsaved" if ran_code[-1] not in kept_code else None
+
+
+def _is_wrapped(name: str, program: Program) -> bool:
+    """Each definition builds on the one before: `naive = softmax` and a `def` that calls it, or `f = logged(f)`."""
+    (_, first), *later = bindings = _bindings(program, name)
+    needed = program.slice([name]).statements
+    return (
+        first.kind == "def"
+        and all(placed in needed for placed in bindings)
+        and all(
+            _reads_the_older(item, name, needed) if item.kind == "def" else name in item.reads and not calls(item, name)
+            for _, item in later
+        )
+    )
+
+
+def _reads_the_older(definition: Statement, name: str, statements: Collection[Placed]) -> bool:
+    aliases = {alias for _, item in statements if name in item.reads_at_once for alias in item.binds}
+    return name in definition.reads_at_once or not aliases.isdisjoint(definition.reads)
 
 
 def _bindings(program: Program, name: str) -> list[Placed]:

@@ -37,9 +37,10 @@ class EarlierWork:
 
     def _load(self) -> None:
         own, kernel = self.supply.own, self._namespace
+        folders = {name: str(self.saved[self.supply.homes[name]].path.parent) for name in own}
         with contextlib.redirect_stdout(io.StringIO()):
             namespaces = Loader(self._bundle.supplied, dict(vars(builtins))).load_each(
-                stand_ins_for(own, list(self.supply.homes), own, self.supply.helpers)
+                stand_ins_for(own, list(self.supply.homes), own, self.supply.helpers), folders
             )
         functions, before = functions_in(namespaces), kernel.get(_LOADED, {})
         for name, namespace in namespaces.items():

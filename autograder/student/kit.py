@@ -2,7 +2,8 @@
 
 import contextlib
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,11 +17,13 @@ from autograder.log import telling_of_faults
 from autograder.student import views
 from autograder.student.bundles import practice_bundle
 from autograder.student.earlier import EarlierWork
-from autograder.student.notebooks import Saved, own_file
+from autograder.student.notebooks import Saved, files_in, own_file
 from autograder.student.practice import Practice
 from autograder.student.under_nbgrader import tell_nbgrader
 
 T = TypeVar("T")
+Named = str | Callable[..., Any]
+"""An exercise, by its name or as the function itself."""
 
 _BAR_WIDTH = 30
 
@@ -29,6 +32,9 @@ def start(assignment: str, namespace: dict[str, Any], language: str | None = Non
     """Prepare the checks, and put the student's answers from earlier assignments into `namespace`."""
     previous = namespace.get("kit")
     if isinstance(previous, Kit):
+        if assignment != previous._bundle.assignment and _is_inside_run():
+            previous._has_run_another = True
+            return previous
         previous._practice.executor.close()
     try:
         return Kit(assignment, namespace, language)
@@ -38,6 +44,11 @@ def start(assignment: str, namespace: dict[str, Any], language: str | None = Non
 
 def _shell() -> Any:
     return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def _is_inside_run() -> bool:
+    """Whether this cell is one of another notebook, as in `%run ../01_self_attention/01_self_attention.ipynb`."""
+    return any(frame.f_code.co_name == "safe_execfile_ipy" for frame, _ in traceback.walk_stack(None))
 
 
 def _show(rich: str, plain: str) -> None:
@@ -51,28 +62,43 @@ class Kit:
     def __init__(self, assignment: str, namespace: dict[str, Any], language: str | None) -> None:
         self._folder, self._namespace = Path.cwd(), namespace
         self._bundle = practice_bundle(assignment, self._folder, language)
-        self._words = self._bundle.words
+        self._words, self._has_run_another = self._bundle.words, False
         self._earlier = EarlierWork(self._bundle, self._folder, namespace)
-        self._practice = Practice(self._bundle, self._earlier, self._folder)
+        self._practice = Practice(self._bundle, self._earlier)
         self._earlier.refresh()
         self._report_on(self._bundle.prerequisites)
         if int(np.__version__.partition(".")[0]) < 2:
             self._tell(Message("check.old-numpy", {"version": np.__version__}))
         self._has_font = _use_font(self._words.say("language.fonts"))
 
-    def check(self, name: str) -> None:
+    def check(self, name: Named) -> None:
         """Run an exercise on the practice cases, and say what to fix."""
+        if self._is_quiet():
+            return None
+        name = self._name_of(name)
         if name not in self._bundle.exercises:
             return self._tell(Message("check.unknown", {"name": name, "names": self._bundle.exercises}))
         with self._checking():
-            check = self._practice.check(name, self._kernel(), self._saved())
+            kernel = self._kernel()
+            check = self._practice.check(name, kernel, self._saved())
+            if check.result.status == "passed" and (
+                gone := self._gone([*self._practice.called_by(name, kernel), name])
+            ):
+                return self._tell(Message("check.gone", {"names": gone}))
             rich, text = views.check(name, check, self._words)
             _show(rich, text)
             tell_nbgrader(check.result.status != "passed" and name in self._bundle.rules.points, text, self._words)
         return None
 
-    def ready(self, *names: str) -> bool:
+    def ready(self, *exercises: Named) -> bool:
         """Whether these exercises pass, so that a picture can be drawn from them."""
+        if self._is_quiet():
+            return False
+        names = [*map(self._name_of, exercises)]
+        for name in names:
+            if name not in self._bundle.exercises + self._bundle.supplied:
+                self._tell(Message("check.unknown", {"name": name, "names": self._bundle.exercises}))
+                return False
         with self._checking():
             kernel = self._kernel()
             if waiting := [name for name in names if not self._practice.passes(name, kernel)]:
@@ -92,8 +118,12 @@ class Kit:
 
     def progress(self) -> None:
         """Show where the student stands, in the kernel and in the file that they will hand in."""
+        if self._is_quiet():
+            return
         with self._checking():
-            _show(*views.progress(self._practice.progress(self._kernel(), self._saved()), self._words))
+            kernel = self._kernel()
+            gone = [name for name in self._gone(self._bundle.exercises) if self._practice.passes(name, kernel)]
+            _show(*views.progress(self._practice.progress(kernel, self._saved(), gone), self._words))
 
     def text(self, english: str, japanese: str | None = None) -> str:
         return self._words.of_notebook(english, japanese)
@@ -111,6 +141,20 @@ class Kit:
                 drawn = filled
                 print(f"\r{'█' * filled}{'░' * (_BAR_WIDTH - filled)} {done}/{len(steps)}", end="", flush=True)
         print()
+
+    def _is_quiet(self) -> bool:
+        """Another notebook is run for its functions, and not for its checks and pictures."""
+        return self._has_run_another and _is_inside_run()
+
+    def _name_of(self, exercise: object) -> str:
+        if isinstance(exercise, str):
+            return exercise
+        held = (name for name in self._bundle.exercises + self._bundle.supplied if name in self._namespace)
+        default = getattr(exercise, "__name__", type(exercise).__name__)
+        return next((name for name in held if self._namespace[name] is exercise), str(default))
+
+    def _gone(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if _shell() and not callable(self._namespace.get(name))]
 
     @contextlib.contextmanager
     def _checking(self) -> Iterator[None]:
@@ -138,7 +182,8 @@ class Kit:
     def _kernel(self) -> Program:
         """What the kernel has run so far. Outside a kernel, the saved notebook."""
         if shell := _shell():
-            return Program([clean_source(cell) for cell in shell.history_manager.input_hist_raw], is_history=True)
+            history = [clean_source(cell) for cell in shell.history_manager.input_hist_raw]
+            return Program(history, is_history=True, files=files_in(self._folder))
         saved = self._saved()
         return saved.program if saved else Program([])
 

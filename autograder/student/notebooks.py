@@ -1,5 +1,6 @@
 """A student's notebooks on their disk."""
 
+import itertools
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -9,8 +10,11 @@ from typing import Any
 
 from autograder.engine.notebook.choose import Candidate, choose_notebook, count_answers
 from autograder.engine.notebook.normalise import normalise, program_of
+from autograder.engine.notebook.own_files import OwnFiles
 from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import Notebook, Unreadable, is_notebook_name, parse_notebook, read_bytes
+
+_MAX_FOLDERS = 50
 
 
 @dataclass
@@ -45,7 +49,19 @@ def find_saved(assignment: str, exercises: Collection[str], folder: Path) -> Sav
 
 def open_saved(path: Path, exercises: Collection[str]) -> Saved | None:
     notebook = _read(path)
-    return Saved(path, program_of(normalise(notebook, exercises)[0])) if notebook else None
+    return Saved(path, program_of(normalise(notebook, exercises)[0], files_in(path.parent))) if notebook else None
+
+
+def files_in(folder: Path) -> OwnFiles:
+    """The notebook may lie in a folder as large as Downloads, so the search has an end."""
+    paths: list[Path] = []
+    for current, folders, files in itertools.islice(os.walk(folder), _MAX_FOLDERS):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
+        if "pyvenv.cfg" in files:
+            folders.clear()
+        paths += [Path(current, name) for name in files]
+    names = [path.relative_to(folder).as_posix() for path in paths]
+    return OwnFiles.beside("", names, lambda name: read_bytes(folder / name))
 
 
 def own_file(assignment: str, exercises: Collection[str], folder: Path, namespace: dict[str, Any]) -> Saved | None:

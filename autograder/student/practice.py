@@ -3,8 +3,8 @@
 import contextlib
 import io
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ from autograder.engine.notebook.program import Program
 from autograder.engine.words import Message
 from autograder.errors import KitError
 from autograder.student import advice
-from autograder.student.differences import differences
+from autograder.student.differences import differences, repeated
 from autograder.student.earlier import EarlierWork
 from autograder.student.notebooks import Saved
 
@@ -52,15 +52,20 @@ class Progress:
     about_the_file: list[Message]
     advice: list[Message]
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether nothing is known that costs a mark. Grading finds earlier work and data that were handed in."""
+        return not self.lost and all(note.key in ("check.paste", "check.own-data") for note in self.advice)
+
 
 class Practice:
-    def __init__(self, bundle: Bundle, earlier: EarlierWork, folder: Path) -> None:
-        self._bundle, self._earlier, self._folder = bundle, earlier, folder
+    def __init__(self, bundle: Bundle, earlier: EarlierWork) -> None:
+        self._bundle, self._earlier = bundle, earlier
         # It is the student's own code, and a hosted notebook's kernel may refuse what confinement asks of it.
         self.executor = new_executor(bundle.rules.limits, confined=False)
-        self._right: set[tuple[str, ...]] = set()
+        self._right: set[tuple[bytes, ...]] = set()
         """Code that passes by its own statements, and so in any notebook."""
-        self._recent: dict[tuple[bool, tuple[str, ...]], bool] = {}
+        self._recent: dict[tuple[bool, tuple[bytes, ...]], bool] = {}
         """The other verdicts. Any cell may change them, so each check starts afresh."""
         self._hanging: set[str] = set()
 
@@ -76,7 +81,8 @@ class Practice:
         assessment = self._assessment(program)
         code = assessment.attempts.code(name)
         parts = (code.slice, *dict(code.stand_ins).values())
-        key = (name, str(program.has_answer(name)), *(item.source for part in parts for _, item in part.statements))
+        sources = [part.source.encode() for part in parts]
+        key = (f"{name} {program.has_answer(name)}".encode(), *sources, *code.files.values())
         if key not in self._right and (program.is_history, key) not in self._recent:
             best = assessment.best(name)
             self._recent[program.is_history, key] = bool(best and best.passed)
@@ -94,25 +100,42 @@ class Practice:
                 )
         return name in self._bundle.practice
 
-    def progress(self, kernel: Program, saved: Saved | None) -> Progress:
+    def progress(self, kernel: Program, saved: Saved | None, gone: Sequence[str] = ()) -> Progress:
+        """`gone` are the answers that the kernel has run and no longer holds."""
         self._recent.clear()
         statuses = {name: self._status(name, kernel) for name in self._bundle.rules.points}
         passed = [name for name, status in statuses.items() if status == Status.PASSED]
         notes = [note for name in passed for note in self._check(name, kernel, saved).advice]
         if saved is None:
-            return Progress(statuses, [], [Message("saved.not-found")] if passed else [], notes)
+            about = [Message("check.gone", {"names": list(gone)})] if gone else []
+            return Progress(statuses, [], [*about, Message("saved.not-found")] if passed else about, notes)
         kept = [name for name in statuses if self.passes(name, saved.program)]
         lost = [name for name in passed if name not in kept]
-        waiting = [name for name in lost if not all(self._verdicts_behind(name, saved.program).values())]
-        roots = [name for name in lost if name not in waiting]
+        blocks = {name: self._blocks(name, saved.program) for name in statuses if name not in kept}
+        blocked = [name for name in blocks if blocks[name]]
+        roots = [name for name in lost if name not in blocked]
         facts = {"file": saved.path.name, "passed": len(kept), "count": len(statuses), "names": roots or lost}
         about = [Message("saved.lost" if lost else "saved.passes", facts)]
-        if roots and waiting:
-            about.append(Message("saved.waiting", {"names": waiting}))
-        about += differences(kernel, saved.program, statuses)
+        if blocked:
+            causes = dict.fromkeys(cause for name in blocked for cause in blocks[name] if cause not in blocked)
+            about.append(Message("saved.blocked", {"names": blocked, "causes": list(causes)}))
+        about += differences(kernel, saved.program, statuses, gone)
+        if passed != kept:
+            about += repeated(kernel, saved.program, set(passed) ^ set(kept))
         if saved.rivals:
             about.append(Message("saved.rivals", facts | {"files": [path.name for path in saved.rivals]}))
         return Progress(statuses, lost, about, notes)
+
+    def _blocks(self, name: str, program: Program) -> list[str]:
+        """What it calls that is wrong, or right only in its own cell. Grading has stand-ins for those."""
+        if not program.has_answer(name):
+            return []
+        assessment = self._assessment(program)
+        return [
+            other
+            for other, passes in self._verdicts_behind(name, program).items()
+            if not passes or ((best := assessment.best(other)) and best.program is not program)
+        ]
 
     def _status(self, name: str, program: Program) -> Status:
         if self.passes(name, program):
@@ -133,7 +156,7 @@ class Practice:
         verdicts = self._verdicts_behind(name, kernel)
         if best and best.passed:
             notes = [*advice.what_to_paste(assessment, best, verdicts), *advice.about_versions(assessment, best)]
-            return Check(assessment.one(name), notes)
+            return Check(assessment.one(name), [*notes, *advice.about_own_files(assessment, best)])
         # A student has no stand-ins, so a fault in an earlier answer must not be blamed on this one.
         if roots := [
             other
@@ -143,7 +166,10 @@ class Practice:
             return self._blocked(name, "slip.waits", roots, [self._step(root, kernel, saved) for root in roots])
         if best and saved and (unrun := _not_run(best, kernel, saved.program)):
             return self._blocked(name, "check.helper-not-run", unrun, [])
-        return Check(assessment.one(name), list(advice.about_own_modules(best, self._folder)) if best else [])
+        is_right_in_the_file = best and saved and self.passes(name, saved.program)
+        return Check(
+            assessment.one(name), repeated(kernel, saved.program, [name]) if saved and is_right_in_the_file else []
+        )
 
     def _blocked(self, name: str, reason: str, names: list[str], steps: list[Message]) -> Check:
         clue = symptom(reason, names=names)
@@ -153,11 +179,14 @@ class Practice:
 
     def _verdicts_behind(self, name: str, program: Program) -> dict[str, bool]:
         """On the exercises that `name` calls, however indirectly."""
+        return {other: self.passes(other, program) for other in self.called_by(name, program)}
+
+    def called_by(self, name: str, program: Program) -> list[str]:
         code = self._assessment(program).attempts.code(name)
         called = code.slice.names.union(*(part.names for _, part in code.stand_ins))
         order = [*self._bundle.supplied, *self._bundle.exercises]
         earlier = [other for other in order[: order.index(name)] if other in called]
-        return {other: self.passes(other, program) for other in earlier if self._is_an_exercise_here(other, program)}
+        return [other for other in earlier if self._is_an_exercise_here(other, program)]
 
     def _is_an_exercise_here(self, name: str, program: Program) -> bool:
         """A function of the student's may share its name with an exercise of an unrelated assignment."""

@@ -101,8 +101,7 @@ def progress(state: Progress, words: Words) -> tuple[str, str]:
         words.say("saved.kernel-only", name=name) if name in state.lost else _headline(name, status, words)
         for name, status in statuses.items()
     ]
-    is_ready = not state.lost and not state.advice
-    sentence = progress_sentence(statuses, words, "check.done" if is_ready else "check.not-done")
+    sentence = progress_sentence(statuses, words, "check.done" if state.is_ready else "check.not-done")
     notes = list(dict.fromkeys(message.text(words) for message in [*state.about_the_file, *state.advice]))
     passed = sum(status == "passed" for status in statuses.values())
     content = (
@@ -110,5 +109,5 @@ def progress(state: Progress, words: Words) -> tuple[str, str]:
     )
     content += "".join(f"<p>{html.prose(text)}</p>" for text in notes)
     content += f"<p>{'<br>'.join(map(escape, lines))}</p>"
-    status = "passed" if is_ready and passed == len(statuses) else ""
+    status = "passed" if state.is_ready and passed == len(statuses) else ""
     return box(content, "failed" if state.lost else status), _as_text([*lines, sentence, *notes])

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from autograder.engine.execute.loader import place_of
+from autograder.engine.execute.own_modules import forget_modules
 from autograder.engine.execute.protocol import Executor, Limit, Stopped, Task
 from autograder.engine.execute.surroundings import surroundings
 from autograder.engine.model.rules import Limits
@@ -58,7 +59,7 @@ class InProcessExecutor(Executor):
         self._limits = limits
 
     def reply_to(self, task: Task[Any]) -> dict[str, Any]:
-        host, folder, sleep = _Host(self._limits), Path.cwd(), time.sleep
+        host, folder, sleep, known = _Host(self._limits), Path.cwd(), time.sleep, set(sys.modules)
         with tempfile.TemporaryDirectory(prefix="attnkit-") as scratch, surroundings(self._limits, host.stop):
             os.chdir(scratch)
             time.sleep = host.sleep  # type: ignore[assignment]
@@ -73,9 +74,7 @@ class InProcessExecutor(Executor):
             finally:
                 time.sleep = sleep
                 os.chdir(folder)
-                for name, module in list(sys.modules.items()):  # those that the notebook's cells wrote
-                    if scratch in str(getattr(module, "__dict__", {}).get("__file__")):
-                        del sys.modules[name]
+                forget_modules(Path(scratch).resolve(), known)
         if host.stopped:
             raise host.stopped
         return reply

@@ -9,17 +9,17 @@ import functools
 import importlib
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from types import FunctionType
 from typing import Any, NoReturn
 
 import numpy as np
 
-from autograder.engine.execute.shell import QuietKit, Shell
+from autograder.engine.execute.own_modules import is_own
+from autograder.engine.execute.shell import QuietKit, ZMQInteractiveShell
 
 _REAL = frozenset(sys.stdlib_module_names) | {"__main__", "numpy", "tqdm", "typing_extensions"}
-_DISPLAY_ONLY = frozenset({"matplotlib", "mpl_toolkits", "seaborn", "IPython", "rich", "japanize_matplotlib"})
-_DISPLAY_ONLY |= {"alive_progress", "fastprogress", "icecream", "ipywidgets", "progressbar", "loguru", "plotly"}
+DISPLAY_ONLY = frozenset({"matplotlib", "mpl_toolkits", "seaborn", "IPython", "rich", "japanize_matplotlib"})
+DISPLAY_ONLY |= {"alive_progress", "fastprogress", "icecream", "ipywidgets", "progressbar", "loguru", "plotly"}
 _ABSENT = frozenset({"cupy"})  # `try: import cupy as np` must fall back to NumPy, as it does without a GPU
 COMPUTING = frozenset(
     {"torch", "scipy", "jax", "tensorflow", "keras", "sklearn", "numba", "einops", "pandas", "sympy", "transformers"}
@@ -103,6 +103,8 @@ Placeholder.__exit__ = lambda self, *error: None  # type: ignore[attr-defined]
 
 
 class _Display(Placeholder):
+    get_ipython = ZMQInteractiveShell
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """A progress bar hands on the steps that it is given, and a debugging aid its value."""
         if self._library == "icecream" and len(args) == 1:
@@ -145,16 +147,27 @@ def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = 
     return builtins.__import__(name, globals, locals, fromlist, level)
 
 
-def _import_numpy_only(name: str, *details: Any, **more: Any) -> Any:
+def is_library(name: str) -> bool:
+    """No file of a student's takes the place of these."""
+    return name in _REAL or name in COMPUTING
+
+
+def _import_numpy_only(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
     library = name.partition(".")[0]
-    is_own = Path(f"{library}.py").is_file() or Path(library, "__init__.py").is_file()
-    if library in _REAL or is_own or name == "autograder.student":
-        return _import(name, *details, **more)
+    if level or library in _REAL or name == "autograder.student" or is_own(library):
+        return _import(name, globals, locals, fromlist, level)
     if library == "pylab":
         return _Pylab(library)
     if library in _ABSENT:
         raise ModuleNotFoundError(f"No module named {library!r}")
-    return _Display(library) if library in _DISPLAY_ONLY else Placeholder(library)
+    return _Display(library) if library in DISPLAY_ONLY else Placeholder(library)
+
+
+def _import_without_libraries(name: str, *details: Any, **more: Any) -> Any:
+    module = _import_numpy_only(name, *details, **more)
+    if type(module) is Placeholder:
+        raise ModuleNotFoundError(f"No module named {name!r}")
+    return module
 
 
 class _Refuser:
@@ -187,8 +200,9 @@ def allow_comparisons() -> None:
     testing |= {name: lenient(check) for name, check in testing.items() if name.startswith("assert_")}
 
 
-def notebook_builtins(numpy_only: bool) -> dict[str, Any]:
+def notebook_builtins(numpy_only: bool, *, has_libraries: bool = True) -> dict[str, Any]:
     """The builtins of a notebook, which has a few more than a script."""
-    names = {**vars(builtins), "display": _Display("IPython"), "get_ipython": Shell}
+    names = {**vars(builtins), "display": _Display("IPython"), "get_ipython": ZMQInteractiveShell}
     names |= {"exit": sys.exit, "quit": sys.exit}
-    return {**names, "__import__": _import_numpy_only if numpy_only else _import}
+    numpy_import = _import_numpy_only if has_libraries else _import_without_libraries
+    return {**names, "__import__": numpy_import if numpy_only else _import}

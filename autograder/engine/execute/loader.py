@@ -6,8 +6,9 @@ import ast
 import copy
 import re
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -15,6 +16,8 @@ import numpy as np
 
 from autograder.engine.execute import libraries
 from autograder.engine.execute.outcome import Place
+from autograder.engine.execute.own_modules import working_in
+from autograder.engine.execute.precision import widened
 from autograder.engine.execute.protocol import StandIns
 from autograder.engine.notebook.program import Placed, Slice
 from autograder.engine.notebook.statement import Statement
@@ -24,6 +27,9 @@ Namespace = dict[str, Any]
 _CELL = re.compile(r"<cell (\d+)>")
 _STAND_IN = re.compile(r"<stand-in (.*)>")
 _WATCHDOG = "__watchdog__"
+_SHOW = "__show__"
+_MAX_REPEATS = 3
+_AWAITS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag  # a slice leaves out what only an annotation names
 
 
@@ -58,26 +64,43 @@ class Loader:
 
     def compile(self, code: str | ast.Module, origin: int | str, flags: int = _LAZY_ANNOTATIONS) -> CodeType:
         """`origin` is a cell's index, or a stand-in's name."""
-        filename = f"<cell {origin}>" if isinstance(origin, int) else f"<stand-in {origin}>"
+        return self._compile(code, f"<cell {origin}>" if isinstance(origin, int) else f"<stand-in {origin}>", flags)
+
+    def _compile(self, code: str | ast.Module, filename: str, flags: int) -> CodeType:
         if self.watchdog:
             self.builtins[_WATCHDOG] = self.watchdog
             code = _with_watchdog(ast.parse(code) if isinstance(code, str) else copy.deepcopy(code))
-        compiled: CodeType = compile(code, filename, "exec", flags, dont_inherit=True)
-        return _widened(compiled) if self.widens else compiled
 
-    def load_each(self, stand_ins: StandIns) -> dict[str, Namespace]:
+        def plain(source: str | ast.Module) -> CodeType:
+            compiled: CodeType = compile(source, filename, "exec", flags | _AWAITS, dont_inherit=True)
+            return compiled
+
+        return widened(code, plain) if self.widens else plain(code)
+
+    def load_module(self, source: str, path: str, module: ModuleType) -> None:
+        vars(module)["__builtins__"] = self.builtins
+        exec(self._compile(source, path, 0), vars(module))
+
+    def load_each(self, stand_ins: StandIns, folders: Mapping[str, str] | None = None) -> dict[str, Namespace]:
         """Each function gets a namespace of its own, so that two notebooks' helpers and globals never meet."""
         namespaces: dict[str, Namespace] = {}
         for name, code in stand_ins:
-            namespace = self.load(code, functions_in(namespaces), stand_in=name)
+            with working_in(Path(folders[name]) if folders and name in folders else None):
+                namespace = self.load(code, functions_in(namespaces), stand_in=name)
             if name in namespace:
                 namespaces[name] = namespace
         return namespaces
 
     def load(
-        self, code: Slice, stand_ins: Namespace, *, stand_in: str = "", announce: Callable[[int], None] | None = None
+        self,
+        code: Slice,
+        stand_ins: Namespace,
+        *,
+        stand_in: str = "",
+        extended: Namespace | None = None,
+        announce: Callable[[int], None] | None = None,
     ) -> Namespace:
-        namespace = {"__name__": "__main__", "__builtins__": self.builtins, "np": np, **stand_ins}
+        namespace = {"__name__": "__main__", "__builtins__": self.builtins, "np": np, **stand_ins, **(extended or {})}
         flags = _LAZY_ANNOTATIONS
         if code.is_whole:
             sys.modules["__main__"] = main = ModuleType("__main__")
@@ -85,27 +108,67 @@ class Loader:
             namespace, flags = vars(main), 0
             np.seterr(all="warn", under="ignore")
         answers: Namespace = {}
-        for index, (cell, statement) in enumerate(code.statements):
+        failures: dict[int, BaseException] = {}
+        for index in _running_order(code, namespace, failures):
+            cell, statement = code.statements[index]
             is_scratch = statement.kind in ("other", "cell")
             if announce and is_scratch:
                 announce(index)
             before = dict(namespace) if statement.kind == "import" else {}
+            failures.pop(index, None)
             try:
-                compiled = self.compile(statement.in_place, stand_in or cell, flags)
+                compiled = self.compile(self._source_of(statement), stand_in or cell, flags)
                 flags |= compiled.co_flags & _LAZY_ANNOTATIONS  # a kernel keeps the notebook's own for later cells
-                exec(compiled, namespace)
+                _run(compiled, namespace)
             except BaseException as error:
                 if isinstance(error, KeyboardInterrupt) or (isinstance(error, MemoryError) and is_scratch):
                     raise  # what it has filled stays full, so start again without it
-                self.errors.append((statement, error))
+                failures[index] = error
             namespace.update(_taken_from_functions(before, namespace, code.statements[:index]))
             # `mask = mask(3)` or `from scipy.special import softmax` must not cost the answer above it.
-            for name in self.exercises:
+            for name in (*self.exercises, stand_in):
                 if callable(namespace.get(name)) and not isinstance(namespace[name], libraries.Placeholder):
                     answers[name] = namespace[name]
             namespace.update(stand_ins)
+        self.errors += [(code.statements[index][1], failures[index]) for index in sorted(failures)]
         namespace.update(answers | stand_ins)
         return namespace
+
+    def _source_of(self, statement: Statement) -> str | ast.Module:
+        """A cell's last value is kept as `_`."""
+        if statement.kind != "cell" or statement.source.rstrip().endswith(";"):
+            return statement.in_place
+        module = ast.parse(statement.source)
+        if module.body and isinstance(last := module.body[-1], ast.Expr):
+            self.builtins[_SHOW] = self._show
+            last.value = ast.Call(ast.Name(_SHOW, ast.Load()), [last.value], [])
+        return ast.fix_missing_locations(module)
+
+    def _show(self, value: Any) -> None:
+        if value is not None:
+            self.builtins.update({"_": value, "__": self.builtins.get("_"), "___": self.builtins.get("__")})
+
+
+def _running_order(code: Slice, namespace: Namespace, failures: Mapping[int, BaseException]) -> Iterator[int]:
+    """From the top. Then once more what came too early, since its author ran a lower cell first.
+
+    That only fills in names that are missing, so it replaces nothing.
+    """
+    yield from range(len(code.statements))
+    settled = dict(namespace)
+    for _ in range(_MAX_REPEATS):
+        early = [index for index in sorted(failures) if isinstance(failures[index], NameError)]
+        early = [index for index in early if code.statements[index][1].binds - namespace.keys()]
+        for index in early:
+            if getattr(failures[index], "name", None) in namespace:
+                yield index
+                namespace.update(settled)
+
+
+def _run(code: CodeType, namespace: Namespace) -> None:
+    if coroutine := eval(code, namespace):  # it has a top-level `await`
+        for _ in coroutine.__await__():
+            pass
 
 
 def functions_in(namespaces: dict[str, Namespace]) -> Namespace:
@@ -120,17 +183,6 @@ def _taken_from_functions(before: Namespace, after: Namespace, above: Sequence[P
         if type(after[name]) is libraries.Placeholder
         and any(item.kind == "def" and re.search(rf"\b{name}\b", item.source) for _, item in above)
     }
-
-
-def _widened(code: CodeType) -> CodeType:
-    def wider(constant: Any) -> Any:
-        if isinstance(constant, tuple):  # the names in `from numpy import float32`
-            return tuple(map(wider, constant))
-        if isinstance(constant, CodeType):
-            return _widened(constant)
-        return "float64" if constant == "float32" else constant
-
-    return code.replace(co_names=wider(code.co_names), co_consts=wider(code.co_consts))
 
 
 def _with_watchdog(module: ast.Module) -> ast.Module:

@@ -30,7 +30,13 @@ class Code:
     """The stand-ins that the student's code sees. The others only serve these."""
     exercises: list[str]
     files: Mapping[str, bytes] = field(default_factory=dict)
-    """What lies beside the notebook."""
+    """By path from the notebook's folder. Another assignment's lie next door: `../01_self_attention/utils.py`."""
+    folders: Mapping[str, str] = field(default_factory=dict)
+    """Of the stand-ins that come from a notebook next door."""
+    extended: tuple[str, ...] = ()
+    """Stand-ins that the student's code finds at its start, and replaces with its own: `old = attention`."""
+    has_libraries: bool = True
+    """Otherwise their imports fail, and the code's own fallback serves."""
 
 
 class Limit(TextEnum):

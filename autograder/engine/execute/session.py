@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import math
+import os
 import signal
 import sys
 import time
@@ -18,6 +19,7 @@ import numpy as np
 from autograder.engine.execute import libraries
 from autograder.engine.execute.loader import Loader, cell_of, functions_in, place_of, stand_in_of
 from autograder.engine.execute.outcome import MAX_TEXT, Place
+from autograder.engine.execute.own_modules import OwnModules
 from autograder.engine.execute.protocol import Code, Host
 from autograder.engine.execute.safeguard import keep_inside
 from autograder.engine.model.values import TooLarge, arguments, describe, encode, leaves
@@ -51,13 +53,17 @@ class Session:
             libraries.refuse_real_imports()
             if any("assert_" in statement.source for _, statement in code.slice.statements):
                 libraries.allow_comparisons()
-        self.loader = Loader(code.exercises, libraries.notebook_builtins(numpy_only), widens=numpy_only)
-        self._lay_out(code.files)
+        builtins = libraries.notebook_builtins(numpy_only, has_libraries=code.has_libraries)
+        self.loader = Loader(code.exercises, builtins, widens=numpy_only)
+        if code.files or code.slice.is_whole:
+            self._lay_out(code.files, numpy_only)
         self._deadline = math.inf
         self.loader.watchdog = self._watch if host.watchdog else None
-        functions = functions_in(self.loader.load_each(code.stand_ins))
+        functions = functions_in(self.loader.load_each(code.stand_ins, code.folders))
         self.stand_ins = {name: function for name, function in functions.items() if name in code.replaced}
-        self.namespace = self.loader.load(code.slice, self.stand_ins, announce=host.announce if announces else None)
+        extended = {name: function for name, function in functions.items() if name in code.extended}
+        announce = host.announce if announces else None
+        self.namespace = self.loader.load(code.slice, self.stand_ins, extended=extended, announce=announce)
         self._deprecations: list[str] = []
         if explains:
             warnings.filterwarnings("always", category=DeprecationWarning)
@@ -65,14 +71,20 @@ class Session:
         if announces:
             host.announce(None)
 
-    def _lay_out(self, files: Mapping[str, bytes]) -> None:
+    def _lay_out(self, files: Mapping[str, bytes], numpy_only: bool) -> None:
+        root = Path.cwd()
+        if any(name.startswith("../") for name in files):
+            Path("notebook").mkdir(exist_ok=True)
+            os.chdir("notebook")
         for name, content in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(content)
-        if files or self.code.slice.is_whole:
-            sys.path.append(str(Path.cwd()))
+            with contextlib.suppress(OSError):  # the code that needs it says so
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+                Path(name).write_bytes(content)
+        sys.path.append(str(Path.cwd()))
+        if numpy_only:
+            OwnModules(root, libraries.is_library, self.loader.load_module).install()
         if self.code.slice.is_whole:
-            keep_inside(Path.cwd())
+            keep_inside(root)
 
     def _watch(self) -> bool:
         if time.process_time() > self._deadline:

@@ -1,19 +1,39 @@
 """What a notebook's code finds in place of IPython and `kit`."""
 
+import contextlib
 import importlib
-import runpy
+import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from importlib.util import decode_source
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
+
+from autograder.engine.execute.precision import widened
 
 T = TypeVar("T")
 
 
-class Shell:
-    """Of the magics, only those that run or write Python code do anything."""
+class ZMQInteractiveShell:
+    """Named as Jupyter's, by which code tells that it is in a notebook.
+
+    Of the magics and shell lines, only those that run, import or write Python code do anything.
+    """
+
+    __module__ = "ipykernel.zmqshell"
+    config: ClassVar[dict[str, Any]] = {"IPKernelApp": {}}
+
+    def system(self, command: str) -> None:
+        for part in re.split("&&|;", command):
+            with contextlib.suppress(OSError, ValueError):  # a shell only prints what fails
+                program, *words = shlex.split(part)
+                for path in (Path(word) for word in words if not word.startswith("-")):
+                    if program == "mkdir":
+                        path.mkdir(parents=True, exist_ok=True)
+                    elif program == "touch":
+                        path.touch()
 
     def run_line_magic(self, name: str, line: str) -> Any:
         caller = sys._getframe(1)
@@ -23,18 +43,32 @@ class Shell:
             except SyntaxError:
                 code = compile(line, "<timed>", "exec")
             return eval(code, caller.f_globals, caller.f_locals)
-        if name == "run":
+        if name == "mkdir":
+            self.system(f"mkdir {line}")
+        elif name == "pylab":
+            everything = "" if "--no-import-all" in line else "from pylab import *; from numpy import *"
+            exec(
+                f"import numpy, numpy as np, pylab, matplotlib, matplotlib.pyplot as plt; {everything}",
+                caller.f_globals,
+            )
+        elif name == "aimport":
+            for module in re.findall(r"(?<![-\w.])[\w.]+", line):
+                exec(f"import {module}", caller.f_globals)
+        elif name == "run":
             words = shlex.split(line)
             path = next(word for word in words if not word.startswith("-"))
             path += "" if Path(path).is_file() else ".py"
-            shared = caller.f_globals if "-i" in words else {"__builtins__": caller.f_builtins}
-            names = runpy.run_path(path, shared, "__main__")
+            names = caller.f_globals if "-i" in words else {"__builtins__": caller.f_builtins, "__name__": "__main__"}
+            names["__file__"] = path
+            sys.path.append(str(Path(path).parent))
+            exec(widened(decode_source(Path(path).read_bytes()), lambda code: compile(code, path, "exec")), names)
             caller.f_globals.update({key: value for key, value in names.items() if not key.startswith("__")})
         return None
 
     def run_cell_magic(self, name: str, line: str, body: str) -> None:
         if name in ("writefile", "file"):
             *options, path = shlex.split(line)
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
             with Path(path).open("a" if {"-a", "--append"} & {*options} else "w", encoding="utf-8") as file:
                 file.write(body)
             importlib.invalidate_caches()
@@ -63,7 +97,7 @@ class QuietKit:
     def bar(self, steps: Iterable[T]) -> Iterator[T]:
         return iter(steps)
 
-    def check(self, name: str) -> None:
+    def check(self, name: object) -> None:
         pass
 
     def progress(self) -> None:

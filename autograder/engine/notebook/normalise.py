@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
+from autograder.engine.notebook.own_files import OwnFiles
 from autograder.engine.notebook.program import Program, continues, join
 from autograder.engine.notebook.read import Cell, Notebook
 from autograder.engine.notebook.source import defined_in, parse_cell
@@ -41,9 +42,10 @@ def _is_only_answer(text: Cell, notebook: Notebook) -> bool:
     )
 
 
-def program_of(cells: list[Cell]) -> Program:
+def program_of(cells: list[Cell], files: OwnFiles | None = None) -> Program:
     """Cell indices stay those of `cells`."""
-    return Program([cell.source if cell.kind == "code" else "" for cell in cells], [cell.grade_id for cell in cells])
+    sources = [cell.source if cell.kind == "code" else "" for cell in cells]
+    return Program(sources, [cell.grade_id for cell in cells], files=files)
 
 
 def _observations(notebook: Notebook, cells: list[Cell], exercises: Collection[str]) -> list[Message]:

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 
 from autograder.engine.notebook.dependencies import Dependencies, is_lambda
 from autograder.engine.notebook.ipython import as_python
+from autograder.engine.notebook.own_files import OwnFiles
 from autograder.engine.notebook.source import BrokenStatement, parse_cell
 from autograder.engine.notebook.statement import Statement
 
 _MAX_STATES = 3
+_WRITES_A_MODULE = re.compile(r"\s*%%(?:write)?file +((?:\w+/)*\w+\.py) *\n")
 
 Placed = tuple[int, Statement]
 """A statement and the index of its cell."""
@@ -29,11 +31,22 @@ class Slice:
     is_whole: bool = False
     """Its statements are all the notebook's cells, to be run as a kernel would."""
 
+    @property
+    def source(self) -> str:
+        return "\n".join(item.source for _, item in self.statements)
+
 
 class Program:
-    def __init__(self, sources: Sequence[str], labels: Sequence[str | None] = (), *, is_history: bool = False) -> None:
+    def __init__(
+        self,
+        sources: Sequence[str],
+        labels: Sequence[str | None] = (),
+        *,
+        is_history: bool = False,
+        files: OwnFiles | None = None,
+    ) -> None:
         """In a kernel's history the latest version counts, even a stub or a broken one. In a file it does not."""
-        self.is_history = is_history
+        self.is_history, self.files = is_history, files or OwnFiles()
         self.sources, self._labels = list(sources), labels
         self.cells = [parse_cell(source) for source in self.sources]
         everything = [(index, item) for index, cell in enumerate(self.cells) for item in cell.statements]
@@ -79,12 +92,29 @@ class Program:
         check = re.compile(rf"""^kit\.check\(["']{name}["']\)""", re.MULTILINE)
         checks = [index - 1 for index, source in enumerate(self.sources) if check.search(source)]
         ends = {index + 1 for index in checks[:_MAX_STATES] + self._answer_cells(name)}
-        return [Program(self.sources[:end]) for end in sorted(ends, reverse=True) if any(self.sources[end:])]
+        states = [self.sources[:end] for end in sorted(ends, reverse=True) if any(self.sources[end:])]
+        return [Program(sources, files=self.files) for sources in states]
 
     def with_answer_cell_last(self, name: str) -> list["Program"]:
         """Where something further down replaces the answer: the notebook with that cell run once more."""
         later = max((index for index, item in self.statements if name in item.binds), default=0)
-        return [Program([*self.sources, self.sources[index]]) for index in self._answer_cells(name) if index < later]
+        again = [self.sources[index] for index in self._answer_cells(name) if index < later]
+        return [Program([*self.sources, source], files=self.files) for source in again]
+
+    def extends(self, name: str, answer: str) -> bool:
+        """Whether the notebook builds its own `name` on one that was there before: `old = attention`, then a `def`."""
+        for _, item in self.slice([name, answer]).statements if name in self.names else ():
+            if name in item.reads_at_once | item.binds:
+                return name in item.reads_at_once or bool(re.match(rf"{name}\s*[-+*/|]=", item.source))
+        return False
+
+    def written_files(self) -> dict[str, bytes]:
+        """What its `%%writefile` cells leave beside it."""
+        matches = filter(None, map(_WRITES_A_MODULE.match, self.sources))
+        return {match[1]: match.string[match.end() :].encode() for match in matches}
+
+    def without_files(self) -> "Program":
+        return Program(self.sources, self._labels, is_history=self.is_history)
 
     def _answer_cells(self, name: str) -> list[int]:
         return [index for index, label in enumerate(self._labels) if label == name][:_MAX_STATES]
@@ -92,9 +122,9 @@ class Program:
     def whole(self) -> Slice:
         cells = [(index, as_python(source)) for index, source in enumerate(self.sources) if source.strip()]
         names = {name for _, python in cells for name in re.findall(r"\w+", python)}
-        return Slice(
-            tuple((index, Statement(1, python, "cell", frozenset())) for index, python in cells), frozenset(names), True
-        )
+        binds = [frozenset(name for item in cell.statements for name in item.binds) for cell in self.cells]
+        statements = tuple((index, Statement(1, python, "cell", binds[index])) for index, python in cells)
+        return Slice(statements, frozenset(names), True)
 
     def is_attempted(self, name: str) -> bool:
         return bool(self.definition(name) or self.syntax_error_in([name]))

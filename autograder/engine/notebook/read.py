@@ -45,6 +45,8 @@ class Notebook:
     python: tuple[int, ...] = ()
     """The version that it was last run with."""
     notes: list[Message] = field(default_factory=list)
+    path: str = ""
+    """Among the files of its submission."""
 
 
 def is_notebook_name(name: str) -> bool:

@@ -92,7 +92,7 @@ def _blank_broken_blocks(lines: list[str], broken: list[BrokenStatement]) -> boo
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                compile(block, "<cell>", "exec", dont_inherit=True)
+                compile(block, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         except SyntaxError as error:
             index = start + _line_of(error, lines[start:end])
             broken.append(BrokenStatement(index + 1, error.msg, lines[index], defined_in(block)))
@@ -147,7 +147,8 @@ def _statements(lines: list[str]) -> tuple[Statement, ...]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         source = "\n".join(lines)
-        compile(source, "<cell>", "exec", dont_inherit=True)  # finds what parsing alone does not: a stray `return`
+        # Compiling finds what parsing alone does not: a stray `return`.
+        compile(source, "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         found: list[Statement] = []
         for node in ast.parse(source).body:
             if isinstance(node, (ast.Import, ast.ImportFrom)):

@@ -37,6 +37,11 @@ class Statement:
         return "\n" * (self.line - 1) + self.source
 
 
+def calls(statement: Statement, name: str) -> bool:
+    """`mask = mask(3)` does, while `mask = logged(mask)` only wraps it."""
+    return name in statement.reads and bool(re.search(rf"(?<![\w.]){name}\s*\(", statement.source))
+
+
 def import_statements(node: ast.Import | ast.ImportFrom) -> list[Statement]:
     """One statement for each name, so that `import torch, math` does not lose `math`."""
     if isinstance(node, ast.ImportFrom) and node.module == "__future__":
@@ -60,7 +65,8 @@ def statement_of(node: ast.stmt, lines: list[str]) -> Statement:
     own[-1] = own[-1][: node.end_col_offset]
     own[0] = own[0][node.col_offset :]
     source, kind = b"\n".join(own).decode(), _kind(node)
-    table = symtable.symtable("from __future__ import annotations\n" + source, "<cell>", "exec")
+    without_await = re.sub(r"\bawait\b", "+", source)  # `symtable` has no flag that allows it at the top level
+    table = symtable.symtable("from __future__ import annotations\n" + without_await, "<cell>", "exec")
     symbols = [symbol for symbol in table.get_symbols() if symbol.get_name() != "annotations"]
     binds = {s.get_name() for s in symbols if s.is_assigned() or s.is_imported()}
     at_top = {s.get_name() for s in symbols if s.is_referenced()}
