@@ -205,10 +205,17 @@ def test_what_progress_says_of_the_kernel_and_the_file_is_true(pristine, home):
         assert "6 of 6 pass" in (told := student.progress()) and "second definition" not in told
         student.notebook.cells.remove(wrapper)
 
+        count = student.add("np = 5")
+        student.save()
+        assert "The global `np` is changed further down" in student.progress()
+        student.notebook.cells.remove(count)
+        student.run("setup")
+
         student.answer(softmax=NO_KEEPDIMS)
         student.save()
         told = student.progress()
-        assert "3 of 6 pass" in told and "not counted: `attention`, `self_attention`. They build on `softmax`," in told
+        assert "3 of 6 pass" in told and "not counted: `attention`, `self_attention`." in told
+        assert "further down: `softmax`." in told
 
         (home / FIRST / "mine.py").write_text(f"import numpy as np\n{RIGHT['softmax']}")
         student.answer(softmax="from mine import softmax")

@@ -35,6 +35,8 @@ def _needed(kernel: Program, saved: Program, exercises: Collection[str]) -> list
     needed = dict.fromkeys(exercises)
     for program in (kernel, saved):
         needed |= dict.fromkeys(sorted(program.slice(exercises, _PREPARED).names - _PREPARED))
+    if any(item.kind != "import" for _, item in _bindings(saved, "np")):  # `np = 5`
+        needed["np"] = None
     return list(needed)
 
 
