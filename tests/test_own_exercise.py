@@ -101,9 +101,9 @@ def test_repair_search_finds_a_mistake_that_was_not_declared(taught):
 def test_the_probes_need_no_declaration(taught):
     findings = taught.result("several", OWN)["exercises"]["rms_norm"]["findings"]
     assert [(finding["id"], finding["lines"]) for finding in findings] == [
+        ("rms_norm.edit.axis", [3]),
         ("rms_norm.edit.rounding", [4]),
         ("rms_norm.edit.missing-term", [4]),
-        ("rms_norm.slip.one-rank", [3]),
     ]
 
 
