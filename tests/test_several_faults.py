@@ -286,3 +286,23 @@ def test_a_seeded_sample_holds_the_figures():
     followed = list(follow_the_advice(judged[::4]))
     assert len(followed) > 10
     assert [which for _, which, harm in followed if harm] == []
+
+
+@pytest.mark.parametrize(
+    ("id", "untrue"),
+    [
+        ("h-003", "the last axis is always used"),
+        ("h-012", "not booleans"),
+        ("h-030", "lines 2–3: the mask"),
+        ("h-052", "for granted in `x.shape`, `np.swapaxes"),
+        ("h-054", "is a tuple"),
+        ("h-056", "has 2 axes"),
+        ("h-059", "`length`"),
+        ("h-066", "do not fit together"),
+        ("h-135", "(dxk + dxv, g)"),
+    ],
+)
+def test_an_edit_or_another_fault_puts_no_untrue_words_into_a_finding(assess, id, untrue):  # noqa: F811
+    code = next(answer["code"] for answer in read_answers(ANSWERS / "homework_reviewed.toml") if answer["id"] == id)
+    findings = assess(code).findings
+    assert findings and untrue not in " ".join(finding.message for finding in findings)

@@ -49,7 +49,7 @@ _CAUSES = [
 _LOOKALIKES = dict(zip("、。−×÷“”‘’「」", ",.-*/\"\"''[]", strict=True))
 _SHAPE_ERROR = re.compile(
     r"broadcast|mismatch|not aligned|reshape|axes don't match|out of bounds|"
-    r"dimension|indices for|inhomogeneous|same shape|subscripts"
+    r"(?<!negative )dimension|indices for|inhomogeneous|same shape|subscripts"
 )
 
 

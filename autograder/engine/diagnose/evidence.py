@@ -119,6 +119,16 @@ class Evidence:
             outcome.error for index in self.trial.failing for outcome in self.trial.outcomes[index] if outcome.error
         ]
 
+    @cached_property
+    def returns_booleans(self) -> bool:
+        values = [outcome.value for outcomes in self.trial.outcomes for outcome in outcomes]
+        return all(isinstance(value, np.ndarray) and value.dtype == bool for value in values)
+
+    def is_own(self, quote: str) -> bool:
+        """What is quoted after an edit may hold that edit, which the student never wrote."""
+        texts = (ast.unparse(ast.parse(statement.source)) for _, statement in self.code.statements)
+        return any(quote.removesuffix("...") in text for text in texts)
+
     def text_at(self, place: Place | None) -> str:
         is_known = place and place[0] in range(len(self.program.sources))
         lines = self.program.sources[place[0]].split("\n") if place and is_known else []

@@ -1,5 +1,6 @@
 """Known mistakes, and the edits that repair search has proved."""
 
+import re
 from dataclasses import replace
 
 from autograder.engine.diagnose.clues import Clue
@@ -19,7 +20,7 @@ _PLAIN_CRASHES = {"float-size", "shape-not-tuple", "integer-power", "scalar-func
 
 def known_and_mended(evidence: Evidence) -> list[Clue]:
     report = evidence.report
-    clues = [_step_clue(evidence, step) for step in _merged(report.steps)]
+    clues = [_step_clue(evidence, step) for step in _as_written(evidence, _merged(report.steps))]
     clues += [_known_clue(evidence, mistake) for mistake in report.known]
     is_all = report.is_complete and not report.left_out
     for clue in clues:
@@ -45,6 +46,19 @@ def _merged(steps: list[Step]) -> list[Step]:
         else:
             merged.append(step)
     return merged
+
+
+def _as_written(evidence: Evidence, steps: list[Step]) -> list[Step]:
+    """Quote only the student's own code, and suggest a line only with all its edits."""
+    fixed = {step.places[0]: step.facts["fixed"] for step in steps}
+    spoils_the_type = evidence.report.is_not_boolean and evidence.returns_booleans
+    written = []
+    for step in steps:
+        facts = step.facts | {"fixed": "" if spoils_the_type else fixed[step.places[0]]}
+        if not evidence.is_own(facts["old"]):
+            facts["old"] = evidence.text_at(step.places[0]).partition("#")[0].strip()
+        written.append(replace(step, facts=facts))
+    return written
 
 
 def _are_one_mistake(first: Step, second: Step) -> bool:
@@ -90,6 +104,10 @@ def _lines(evidence: Evidence, mistake: Known) -> list[Place]:
     near = pack.mistakes[mistake.id].near if mistake.id in pack.mistakes else (pack.divisor or {})["near"]
     shown, before, _ = evidence.report.lines.get(mistake.id, Whereabouts([], []))
     if shown:
+        # Other faults shift the values. The author's best pattern, where it fits one line alone, says more.
+        fitting = [place for place, line in evidence.lines() if near and re.search(near[0], line[:500], re.IGNORECASE)]
+        if len(fitting) == 1 and fitting[0] not in shown + before and fitting[0] not in evidence.report.cleared:
+            return fitting
         first = evidence.locate(near, among=shown + before)
         if first is None:
             return shown

@@ -47,6 +47,8 @@ def not_boolean(evidence: Evidence) -> list[Clue]:
     shows = any(verdict.fault == "not-boolean" for verdict in evidence.trial.verdicts)
     if not shows and not (evidence.trial.failing and evidence.report.steps and evidence.report.is_not_boolean):
         return []
+    if evidence.returns_booleans:  # then an edit made them numbers
+        return []
     return [cause("slip.not-boolean", evidence.locate([r"astype|dtype", r"ones|zeros|tri\b|where", "return"]))]
 
 

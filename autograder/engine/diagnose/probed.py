@@ -52,8 +52,8 @@ def one_rank(evidence: Evidence) -> list[Clue]:
     report, batching = evidence.report, evidence.trial.pack.batching
     if not report.ranks or not batching:
         return []
-    item_axes = next(iter(batching.item_axes.values()))
-    clue = cause("slip.one-rank", None, ranks=sorted(item_axes + rank for rank in report.ranks))
+    name, item_axes = next(iter(batching.item_axes.items()))
+    clue = cause("slip.one-rank", None, name=name, ranks=sorted(item_axes + rank for rank in report.ranks))
     passed = [
         case
         for case, verdict in zip(evidence.trial.pack.cases, evidence.trial.verdicts, strict=True)
@@ -62,15 +62,18 @@ def one_rank(evidence: Evidence) -> list[Clue]:
     passes_with_others = any(
         case.ranks and len(case.batch) not in report.ranks and math.prod(case.batch) > 1 for case in passed
     )
-    if 0 in report.ranks and (passes_with_others or not report.steps_for_one_rank):
+    if not report.is_complete:  # with a fault left, it is not known which number works
+        clue.message = Message("slip.some-rank")
+    elif 0 in report.ranks and (passes_with_others or not report.steps_for_one_rank):
         clue.message = Message("slip.some-batches")
     elif sorted(report.ranks) == list(BATCH_RANKS[1:]):
         clue.message = Message("slip.needs-batch")
     elif item_axes + max(report.ranks) == 1:
-        clue.message = Message("slip.one-row")
+        clue.message = Message("slip.one-row", {"name": name})
     crashes = [error.place for error in evidence.errors[:1] if error.place]
-    clue.mark([place for place, _ in report.steps_for_one_rank] or crashes or report.batch_suspects)
-    if quotes := list(dict.fromkeys(text for _, text in report.steps_for_one_rank)):
+    suspects = report.batch_suspects if len(report.batch_suspects) <= 2 else []
+    clue.mark([place for place, _ in report.steps_for_one_rank] or crashes or suspects)
+    if quotes := list(dict.fromkeys(text for _, text in report.steps_for_one_rank if evidence.is_own(text))):
         clue.details = [Message("detail.fixed-axes", {"steps": quotes[:_MAX_QUOTES]})]
     if "sum" in batching.joins.values():
         clue.details = [*clue.details, Message("detail.summed-over-batch")]

@@ -134,6 +134,8 @@ class Search:
 
     def _try(self, unit: Unit, code: Code, edit: Edit) -> Lead | None:
         lead, before = Lead(unit, edit, (unit.cell, edit.at.node.lineno)), self.before
+        if edit.kind in (Kind.SIGN, Kind.MISSING_STEP) and "reshape" in str(before.error):
+            return None  # NumPy takes any negative length for -1
         with self._edited(unit, edit, code.size) as is_loaded:
             if not is_loaded:
                 return None

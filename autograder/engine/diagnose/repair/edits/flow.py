@@ -111,9 +111,13 @@ def returns(code: Code) -> Iterator[Edit]:
         for value in all_unused + code.variables(function.end_lineno)[::-1]:
             body = function.body[: -1 if kind == Kind.LEFTOVER_RAISE else None] + [build(f"return {value}", node)]
             yield Edit(kind, last, [(Slot(function, "body"), body)])
+    # The exercise says nothing of what those return.
+    inner = [node for node in ast.walk(code.module) if isinstance(node, ast.FunctionDef)][1:]
+    is_one_function = isinstance(code.module.body[0], ast.FunctionDef)
+    of_inner_functions = {node for function in inner if is_one_function for node in ast.walk(function)}
     for slot in code.find(ast.Return):
         value, site = slot.node.value, Slot(slot.node, "value")
-        if value is None:
+        if value is None or slot.node in of_inner_functions:
             continue
         items = value.elts if isinstance(value, ast.Tuple) else [value]
         shorter = [items[:index] + items[index + 1 :] for index in range(len(items))] if len(items) > 1 else []
