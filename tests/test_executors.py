@@ -79,7 +79,8 @@ def test_a_notebook_gets_the_same_verdicts_and_causes(executor):
     loop = "def attention_scores(q, k):\n    i = 0\n    while i < 3:\n        i += 1\n    return q @ k.T / i"
     answers = right_answers() | {"softmax": NO_KEEPDIMS, "attention_scores": loop}
     bundle, program = load_bundle(Course(ROOT), FIRST, hidden=False), Program(list(answers.values()))
-    results = Assessment(bundle, program, executor).all()
+    with type(executor)(bundle.rules.limits) as own:  # the search needs more than the fixture's one second
+        results = Assessment(bundle, program, own).all()
     assert [name for name, result in results.items() if result.findings] == ["softmax", "attention_scores"]
     with ForkExecutor(bundle.rules.limits) as usual:
         assert results == Assessment(bundle, program, usual).all()
