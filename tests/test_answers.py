@@ -43,7 +43,7 @@ def bundle_of(assignment):
 
 
 @cache
-def packs_of(exercise):
+def drawings_of(exercise):
     lesson = HOMES[exercise]
     declared, practice = load_declaration(lesson.declaration(exercise)), bundle_of(lesson.name).practice[exercise]
     drawn = [draw_cases(declared, exercise, seed, lesson.declaration(exercise)) for seed in SEEDS]
@@ -58,12 +58,12 @@ def executor():
 
 def scores(exercise, code, executor):
     """Out of 100, for each seed. One process runs the cases of all the seeds."""
-    bundle, packs = bundle_of(HOMES[exercise].name), packs_of(exercise)
-    everything = replace(packs[0], cases=[case for pack in packs for case in pack.cases])
+    bundle, drawings = bundle_of(HOMES[exercise].name), drawings_of(exercise)
+    everything = replace(drawings[0], cases=[case for compiled in drawings for case in compiled.cases])
     task = RunCases.of(Assessment(bundle, Program([code]), executor).attempts.code(exercise), everything)
     whole = Trial.of(everything, executor.run(task), bundle.rules.tolerance)
     outcomes, verdicts = iter(whole.outcomes), iter(whole.verdicts)
-    trials = [Trial(p, [next(outcomes) for _ in p.cases], [next(verdicts) for _ in p.cases]) for p in packs]
+    trials = [Trial(p, [next(outcomes) for _ in p.cases], [next(verdicts) for _ in p.cases]) for p in drawings]
     return [score(trial, 100, bundle.rules.tolerance) for trial in trials]
 
 
@@ -82,14 +82,14 @@ def test_solution_passes_under_twenty_seeds(exercise, executor):
 def test_arguments_constants_and_zeros_score_nothing(exercise, executor):
     assert scores(exercise, f"def {exercise}(*args, **kwargs):\n    return args[0]", executor) == [0] * 20
     tolerance = bundle_of(HOMES[exercise].name).rules.tolerance
-    for pack in packs_of(exercise):
+    for compiled in drawings_of(exercise):
         cheats = [
             lambda case: tuple(case.inputs[0]),
             lambda case: filled(case.expected, 0),
             lambda case: filled(case.expected, 1),
         ]
         for cheat in cheats:
-            trial = Trial.of(pack, [[Outcome(cheat(case))] * len(case.calls) for case in pack.cases], tolerance)
+            trial = Trial.of(compiled, [[Outcome(cheat(case))] * len(case.calls) for case in compiled.cases], tolerance)
             assert score(trial, 100, tolerance) == 0
 
 
@@ -103,7 +103,7 @@ def filled(like, number):
 
 
 def test_seeds_give_different_cases():
-    assert len({str(pack.cases[-1].calls) for pack in packs_of("softmax")}) == 20
+    assert len({str(compiled.cases[-1].calls) for compiled in drawings_of("softmax")}) == 20
 
 
 def test_benchmark_counts_each_outcome(tmp_path):

@@ -206,9 +206,9 @@ def readable_text(folder):
 
 
 def random_arrays(course, hidden):
-    """The start of each, as a pack encodes it. Zeros and masks come out alike under any seed."""
-    packs = load_compiled(Course(course.root), FIRST, hidden=hidden)["exercises"]
-    starts = re.findall(r'"([\w+/]{60})', json.dumps([pack["cases"] for pack in packs.values()]))
+    """The start of each, as a compiled exercise encodes it. Zeros and masks come out alike under any seed."""
+    exercises = load_compiled(Course(course.root), FIRST, hidden=hidden)["exercises"]
+    starts = re.findall(r'"([\w+/]{60})', json.dumps([compiled["cases"] for compiled in exercises.values()]))
     return {start for start in starts if len(set(start)) > 25}
 
 

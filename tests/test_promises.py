@@ -15,7 +15,9 @@ RELEASED = ROOT / "tests/released"
 def test_signatures_that_students_notebooks_rely_on():
     course = Course(ROOT)
     current = {
-        pack.signature for name in course.lessons for pack in load_bundle(course, name, hidden=False).practice.values()
+        compiled.signature
+        for name in course.lessons
+        for compiled in load_bundle(course, name, hidden=False).practice.values()
     }
     assert set((RELEASED / "signatures.txt").read_text().splitlines()) <= current
 

@@ -140,8 +140,8 @@ def long_texts(plain):
 def test_the_child_is_sent_no_hidden_expected_value_and_no_seed(assess, executor, home, bundles):
     assess(softmax=NO_KEEPDIMS, attention="def attention(q, k, v, mask=None):\n    return v, v")
     hidden, public = (
-        [case for pack in packs.values() for case in pack.cases]
-        for packs in (bundles[FIRST].hidden, bundles[FIRST].practice)
+        [case for compiled in exercises.values() for case in compiled.cases]
+        for exercises in (bundles[FIRST].hidden, bundles[FIRST].practice)
     )
     inputs = long_texts([case.calls for case in hidden])
     secret = long_texts([case.encoded_expected for case in hidden]) - inputs
@@ -173,8 +173,8 @@ def test_hidden_inputs_cannot_be_carried_out_in_an_error(assess, bundles):
     )
     message = assess(softmax=smuggler)["softmax"].findings[0].message
     hidden, public = (
-        packs["softmax"].cases[2].calls[0]["args"][0]["data"]
-        for packs in (bundles[FIRST].hidden, bundles[FIRST].practice)
+        exercises["softmax"].cases[2].calls[0]["args"][0]["data"]
+        for exercises in (bundles[FIRST].hidden, bundles[FIRST].practice)
     )
     assert public in message
     assert hidden not in message

@@ -142,38 +142,42 @@ def _forms(exercise: str, declared: Exercise) -> list[Form]:
     return [form for mistake in declared.mistakes for form in forms_of(exercise, mistake)]
 
 
-def _plainest_wrong_case(pack: CompiledExercise, behaviour: Behaviour) -> int:
-    wrong = [i for i, item in enumerate(behaviour.fingerprints) if isinstance(item, list) and pack.cases[i].is_probed]
-    return min(wrong, key=lambda index: len(pack.cases[index].batch), default=0)
+def _plainest_wrong_case(exercise: CompiledExercise, behaviour: Behaviour) -> int:
+    wrong = [
+        i for i, item in enumerate(behaviour.fingerprints) if isinstance(item, list) and exercise.cases[i].is_probed
+    ]
+    return min(wrong, key=lambda index: len(exercise.cases[index].batch), default=0)
 
 
 def record(
-    pack: CompiledExercise, reference: Reference, declared: Mapping[str, Exercise], tolerance: Tolerance
+    exercise: CompiledExercise, reference: Reference, declared: Mapping[str, Exercise], tolerance: Tolerance
 ) -> list[str]:
-    """Fill in the pack's mistakes and behaviours, and return what is wrong with its declaration."""
+    """Fill in the exercise's mistakes and behaviours, and return what is wrong with its declaration."""
     problems: list[str] = []
     telling_case: dict[int, int] = defaultdict(int)
     alone: dict[tuple[int, int], list[int]] = {}
 
     def behaviour_of(*forms: Form) -> Behaviour | None:
         # Memory cases are slow, and tell only an exercise's own single mistakes apart.
-        is_own = len(forms) == 1 and forms[0].exercise == pack.name
-        cases = [case for case in pack.cases if case.at_full_precision and (is_own or "max_bytes" not in case.rule)]
+        is_own = len(forms) == 1 and forms[0].exercise == exercise.name
+        cases = [case for case in exercise.cases if case.at_full_precision and (is_own or "max_bytes" not in case.rule)]
         with reference.edited(forms) as fits:
             if not fits:
                 return None
             fingerprints = {id(case): fingerprint(case, reference.verdict(case, tolerance)) for case in cases}
             value = next((form.value for form in forms if form.value is not None), None)
-            behaviour = Behaviour([form.id for form in forms], [fingerprints.get(id(c)) for c in pack.cases], value)
+            behaviour = Behaviour([form.id for form in forms], [fingerprints.get(id(c)) for c in exercise.cases], value)
             if len(forms) == 1:
-                telling_case[id(forms[0])] = _plainest_wrong_case(pack, behaviour)
+                telling_case[id(forms[0])] = _plainest_wrong_case(exercise, behaviour)
             indices = [telling_case[id(form)] for form in forms]
-            values = {index: reference.values_on_the_way(pack.cases[index], forms[0].exercise) for index in {*indices}}
+            values = {
+                index: reference.values_on_the_way(exercise.cases[index], forms[0].exercise) for index in {*indices}
+            }
         if len(forms) == 1:
             alone[id(forms[0]), indices[0]] = values[indices[0]]
         for form, index in zip(forms, indices, strict=True):
             others = [key for other in forms if other is not form for key in values_alone(other, index)]
-            not_its_own = {*right_keys(pack.cases[index]), *others}
+            not_its_own = {*right_keys(exercise.cases[index]), *others}
             own = [key for key in dict.fromkeys(values[index]) if key not in not_its_own]
             behaviour.signs.append([index, *own[:_VALUES_IN_A_SIGN]])
         return behaviour
@@ -181,23 +185,23 @@ def record(
     def values_alone(form: Form, index: int) -> list[int]:
         if (id(form), index) not in alone:
             with reference.edited([form]):
-                alone[id(form), index] = reference.values_on_the_way(pack.cases[index], form.exercise)
+                alone[id(form), index] = reference.values_on_the_way(exercise.cases[index], form.exercise)
         return alone[id(form), index]
 
     def twin_of(outcomes: list[Fingerprint]) -> Behaviour | None:
-        return next((item for item in pack.behaviours if all(map(are_equal, outcomes, item.fingerprints))), None)
+        return next((item for item in exercise.behaviours if all(map(are_equal, outcomes, item.fingerprints))), None)
 
-    own = _forms(pack.name, declared[pack.name])
+    own = _forms(exercise.name, declared[exercise.name])
     for form in own:
         behaviour = behaviour_of(form)
-        if (absent := form.text_not_in(reference.source(pack.name))) is not None:
+        if (absent := form.text_not_in(reference.source(exercise.name))) is not None:
             problems.append(f"{form.id}: its edit does not fit the reference function, which has no `{absent}`")
         elif behaviour is None:
             problems.append(f"{form.id}: its edit leaves invalid Python")
         elif not has_evidence(behaviour.fingerprints):
             problems.append(f"{form.id}: it gives wrong values on no practice case (it passes, or only crashes)")
         elif (twin := twin_of(behaviour.fingerprints)) is None:
-            pack.behaviours.append(behaviour)
+            exercise.behaviours.append(behaviour)
         elif twin.mistakes != behaviour.mistakes:
             problems.append(f"{form.id}: the practice cases cannot tell it from {twin.mistakes[0]}")
 
@@ -205,7 +209,7 @@ def record(
     for form in sorted(inherited, key=lambda form: not form.is_first)[:_MAX_INHERITED]:
         behaviour = behaviour_of(form)
         if behaviour and has_evidence(behaviour.fingerprints) and not twin_of(behaviour.fingerprints):
-            pack.behaviours.append(behaviour)
+            exercise.behaviours.append(behaviour)
 
     ambiguous = []
     commonest_first = sorted(itertools.combinations(enumerate(f for f in own if f.is_first), 2), key=lambda p: p[1][0])
@@ -213,16 +217,16 @@ def record(
         behaviour = behaviour_of(first, second) or behaviour_of(second, first)
         if behaviour and has_evidence(behaviour.fingerprints):
             if (twin := twin_of(behaviour.fingerprints)) is None:
-                pack.behaviours.append(behaviour)
+                exercise.behaviours.append(behaviour)
             elif len(twin.mistakes) == 2:
                 ambiguous.append(twin)
-    pack.behaviours = [item for item in pack.behaviours if not any(item is twin for twin in ambiguous)]
+    exercise.behaviours = [item for item in exercise.behaviours if not any(item is twin for twin in ambiguous)]
 
-    used = {name for item in pack.behaviours for name in item.mistakes}
-    pack.mistakes = {
+    used = {name for item in exercise.behaviours for name in item.mistakes}
+    exercise.mistakes = {
         f"{other}.{mistake.id}": _known(other, mistake, reference.source(other))
-        for other, exercise in declared.items()
-        for mistake in exercise.mistakes
+        for other, declaration in declared.items()
+        for mistake in declaration.mistakes
         if f"{other}.{mistake.id}" in used
     }
     return list(dict.fromkeys(problems))

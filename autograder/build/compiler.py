@@ -68,17 +68,21 @@ def _function(program: Program, name: str, notebook: Path) -> ast.FunctionDef:
     return function
 
 
-def _add_guidance(pack: CompiledExercise, declared: Exercise, function: ast.FunctionDef, reference: Reference) -> None:
+def _add_guidance(
+    exercise: CompiledExercise, declared: Exercise, function: ast.FunctionDef, reference: Reference
+) -> None:
     nodes = list(ast.walk(function))
     read = {node.id for node in nodes if isinstance(node, ast.Name)}
-    pack.needed_parameters = [name for name in pack.parameters if name in read]
+    exercise.needed_parameters = [name for name in exercise.parameters if name in read]
     numbers = {value for node in nodes if (value := number(node)) is not None}
-    pack.constants = sorted(value for value in numbers if value not in (0, 1, -1, -2, -3))
-    sources = [reference.source(name) for name in [*reference.calls, pack.name]]
-    pack.functions = sorted({callee(node) for source in sources for node in ast.walk(ast.parse(source))} & _FUNCTIONS)
-    pack.calls, pack.returns = reference.calls, list(declared.returns)
+    exercise.constants = sorted(value for value in numbers if value not in (0, 1, -1, -2, -3))
+    sources = [reference.source(name) for name in [*reference.calls, exercise.name]]
+    exercise.functions = sorted(
+        {callee(node) for source in sources for node in ast.walk(ast.parse(source))} & _FUNCTIONS
+    )
+    exercise.calls, exercise.returns = reference.calls, list(declared.returns)
     if divisor := declared.divisor:
-        pack.divisor = {
+        exercise.divisor = {
             "near": [divisor.near] if isinstance(divisor.near, str) else list(divisor.near),
             "part": divisor.part,
             "before_softmax": divisor.before_softmax,

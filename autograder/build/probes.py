@@ -26,18 +26,20 @@ _SEEN = "__seen__"
 Call = Callable[[Named], Any]
 
 
-def add_probes(pack: CompiledExercise, reference: Reference, drawn: list[CompiledCase], tolerance: Tolerance) -> None:
+def add_probes(
+    exercise: CompiledExercise, reference: Reference, drawn: list[CompiledCase], tolerance: Tolerance
+) -> None:
     """`drawn` is a second draw of the cases."""
-    known = [case.calls for case in pack.cases]
+    known = [case.calls for case in exercise.cases]
     fresh = [case for case in drawn if case.is_probed and case.calls not in known]
-    pack.spare_cases = fresh[:: len(fresh) // _MAX_SPARE_CASES + 1]
-    cases = [case for case in pack.cases if case.is_probed]
+    exercise.spare_cases = fresh[:: len(fresh) // _MAX_SPARE_CASES + 1]
+    cases = [case for case in exercise.cases if case.is_probed]
 
     def call(arguments: Named) -> Any:
-        return pack.call(reference.function, arguments)
+        return exercise.call(reference.function, arguments)
 
-    _add_batching(pack, cases + pack.spare_cases, call, tolerance)
-    pack.effects = list(_effects(pack, call))
+    _add_batching(exercise, cases + exercise.spare_cases, call, tolerance)
+    exercise.effects = list(_effects(exercise, call))
     seen: list[int] = []
 
     def see(value: Any) -> Any:
@@ -48,7 +50,7 @@ def add_probes(pack: CompiledExercise, reference: Reference, drawn: list[Compile
         for case in cases:
             seen.clear()
             with contextlib.suppress(Exception):  # `verify` reports a reference that fails
-                call(pack.named(case))
+                call(exercise.named(case))
             given = {key for leaf in leaves(case.inputs) for key in value_keys(leaf)}
             case.values = [key for key in dict.fromkeys(seen) if key not in given][:_MAX_VALUES]
 
@@ -72,22 +74,22 @@ def _axes_by_label(values: Iterable[Any]) -> dict[str, set[int]]:
     return axes
 
 
-def _add_batching(pack: CompiledExercise, cases: Sequence[CompiledCase], call: Call, tolerance: Tolerance) -> None:
+def _add_batching(exercise: CompiledExercise, cases: Sequence[CompiledCase], call: Call, tolerance: Tolerance) -> None:
     """An array whose number of axes varies between cases is taken to have batch axes. The reference confirms it."""
-    inputs = _axes_by_label(map(pack.named, cases))
+    inputs = _axes_by_label(map(exercise.named, cases))
     batching = Batching({label: min(axes) for label, axes in inputs.items() if len(axes) > 1}, {})
     if not batching.item_axes:
         return
 
     def verdict_at(rank: int, case: CompiledCase) -> Verdict | None:
         try:
-            value = call_at(rank, call, pack.named(case), case.batch, batching)
+            value = call_at(rank, call, exercise.named(case), case.batch, batching)
         except Exception:  # the guess does not fit this case
             return None
         return judge(case, [Outcome(value)], tolerance)
 
     for case in cases:
-        arrays = [(label, leaf) for label, leaf in labelled_leaves(pack.named(case)) if label in batching.item_axes]
+        arrays = [(label, leaf) for label, leaf in labelled_leaves(exercise.named(case)) if label in batching.item_axes]
         shapes = [np.shape(leaf)[: np.ndim(leaf) - batching.item_axes[label]] for label, leaf in arrays]
         with contextlib.suppress(ValueError):
             case.batch = list(np.broadcast_shapes(*shapes))
@@ -103,19 +105,19 @@ def _add_batching(pack: CompiledExercise, cases: Sequence[CompiledCase], call: C
     for case in cases:
         case.ranks = [rank for rank in BATCH_RANKS if (verdict := verdict_at(rank, case)) and not verdict.fault]
     if any(len(case.ranks) > 1 for case in cases):
-        pack.batching = batching
+        exercise.batching = batching
 
 
-def _effects(pack: CompiledExercise, call: Call) -> Iterator[Effect]:
+def _effects(exercise: CompiledExercise, call: Call) -> Iterator[Effect]:
     """For each argument, and each entry of a dictionary, two cases on which the right result depends on it."""
     found: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    probed = [(index, case) for index, case in enumerate(pack.cases) if case.is_probed]
+    probed = [(index, case) for index, case in enumerate(exercise.cases) if case.is_probed]
     for index, case in sorted(probed, key=lambda pair: (-len(pair[1].ranks), len(pair[1].batch))):
-        for path, way in itertools.product(paths_in(pack.named(case)), WAYS_TO_NUDGE):
+        for path, way in itertools.product(paths_in(exercise.named(case)), WAYS_TO_NUDGE):
             if index in found[path] or len(found[path]) == 2:
                 continue
             with contextlib.suppress(Exception):  # the exercise does not allow the nudged value
-                if _differ(call(pack.named(case)), call(nudged(pack.named(case), path, way))):
+                if _differ(call(exercise.named(case)), call(nudged(exercise.named(case), path, way))):
                     found[path].append(index)
                     yield Effect(list(path), index, way)
 

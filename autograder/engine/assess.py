@@ -83,7 +83,7 @@ class Assessment:
 
     def _groups(self, trial: Trial) -> list[GroupResult]:
         counts = []
-        for index, group in enumerate(trial.pack.groups):
+        for index, group in enumerate(trial.exercise.groups):
             verdicts = trial.in_group(index)
             counts.append((group.title, sum(verdict.fault is None for verdict in verdicts), len(verdicts)))
         counts.append(("label.unchanged", int(not trial.changed), 1))

@@ -31,7 +31,7 @@ class _Value:
 def score(trial: Trial, points: float, tolerance: Tolerance) -> float:
     if trial.passed:
         return points
-    exercise, by_group = trial.pack, [list[float]() for _ in trial.pack.groups]
+    exercise, by_group = trial.exercise, [list[float]() for _ in trial.exercise.groups]
     has_worked = False
     for case, verdict, outcomes in zip(exercise.cases, trial.verdicts, trial.outcomes, strict=True):
         credit = _credit(case, verdict, outcomes[0].value, tolerance)

@@ -137,22 +137,23 @@ def _holds(rule: dict[str, Any], parts: list[Part], others: list[Part], toleranc
 
 @dataclass
 class Trial:
-    """An answer's run over all the cases of a pack."""
+    """An answer's run over all the cases of an exercise."""
 
-    pack: CompiledExercise
+    exercise: CompiledExercise
     outcomes: list[list[Outcome]]
     verdicts: list[Verdict]
 
     @classmethod
-    def of(cls, pack: CompiledExercise, outcomes: list[list[Outcome]], tolerance: Tolerance) -> "Trial":
-        return cls(pack, outcomes, [judge(c, o, tolerance) for c, o in zip(pack.cases, outcomes, strict=True)])
+    def of(cls, exercise: CompiledExercise, outcomes: list[list[Outcome]], tolerance: Tolerance) -> "Trial":
+        return cls(exercise, outcomes, [judge(c, o, tolerance) for c, o in zip(exercise.cases, outcomes, strict=True)])
 
     @property
     def failing(self) -> list[int]:
         """Indices of the cases with wrong values, the smallest input first."""
         wrong = [index for index, verdict in enumerate(self.verdicts) if not verdict.has_right_values]
         return sorted(
-            wrong, key=lambda index: (self.pack.cases[index].rule["kind"] != "equal", self.pack.cases[index].size)
+            wrong,
+            key=lambda index: (self.exercise.cases[index].rule["kind"] != "equal", self.exercise.cases[index].size),
         )
 
     @property
@@ -169,4 +170,6 @@ class Trial:
         return all(verdict.fault is None for verdict in self.verdicts) and not self.changed
 
     def in_group(self, group: int) -> list[Verdict]:
-        return [verdict for case, verdict in zip(self.pack.cases, self.verdicts, strict=True) if case.group == group]
+        return [
+            verdict for case, verdict in zip(self.exercise.cases, self.verdicts, strict=True) if case.group == group
+        ]

@@ -41,7 +41,7 @@ def fingerprint(case: CompiledCase, verdict: Verdict) -> Fingerprint:
 
 
 def fingerprints(trial: Trial) -> list[Fingerprint]:
-    return [fingerprint(case, verdict) for case, verdict in zip(trial.pack.cases, trial.verdicts, strict=True)]
+    return [fingerprint(case, verdict) for case, verdict in zip(trial.exercise.cases, trial.verdicts, strict=True)]
 
 
 def are_equal(mine: Fingerprint, theirs: Fingerprint) -> bool:

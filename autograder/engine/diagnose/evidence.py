@@ -50,16 +50,16 @@ class Evidence:
         """The known mistakes that give the very same results on every case."""
         if self.placeholders:
             return []
-        return exactly(self.trial.pack, behaviour.fingerprints(self.trial), self.called)
+        return exactly(self.trial.exercise, behaviour.fingerprints(self.trial), self.called)
 
     @cached_property
     def report(self) -> Report:
-        pack, budget = self.trial.pack, 0 if self.placeholders else _BUDGET
+        exercise, budget = self.trial.exercise, 0 if self.placeholders else _BUDGET
         if self.placeholders:  # zeros are what many a mistake gives too
-            pack = replace(pack, behaviours=[])
+            exercise = replace(exercise, behaviours=[])
         with contextlib.suppress(Stopped):
             return self.runner.run(
-                lambda code: Investigate(code, pack, self.tolerance, self.earlier, self.called, budget, self.known)
+                lambda code: Investigate(code, exercise, self.tolerance, self.earlier, self.called, budget, self.known)
             )
         return Report(known=self.known, is_complete=bool(self.known))
 
@@ -68,9 +68,9 @@ class Evidence:
         """Returned variables that are set to zeros or `None` and never filled in, where the result is wrong."""
         if not self.function:
             return []
-        (cell, function), pack = self.function, self.trial.pack
-        alike = exactly(pack, behaviour.fingerprints(self.trial), self.called)
-        own = pack.mistakes[alike[0].id] if len(alike) == 1 else None
+        (cell, function), exercise = self.function, self.trial.exercise
+        alike = exactly(exercise, behaviour.fingerprints(self.trial), self.called)
+        own = exercise.mistakes[alike[0].id] if len(alike) == 1 else None
         if own and own.is_a_placeholder and own.origin == self.name:
             return []
         if name := argument_returned(function):
@@ -94,7 +94,7 @@ class Evidence:
         return all(outcomes[0].error for outcomes in self.trial.outcomes)
 
     def explain(self, error: Error) -> Clue:
-        keys = list(dict.fromkeys(keys_in(self.trial.pack.cases[0].inputs)))
+        keys = list(dict.fromkeys(keys_in(self.trial.exercise.cases[0].inputs)))
         return explain_error(error, keys, "\n".join(line for _, line in self.lines()))
 
     @property
@@ -105,7 +105,7 @@ class Evidence:
 
     @property
     def name(self) -> str:
-        return self.trial.pack.name
+        return self.trial.exercise.name
 
     @cached_property
     def function(self) -> tuple[int, ast.FunctionDef] | None:

@@ -100,8 +100,8 @@ def _says_more(crash: Clue, step: Step) -> bool:
 
 def _lines(evidence: Evidence, mistake: Known) -> list[Place]:
     """The values on the way narrow it down to a few lines. The author's patterns choose among those."""
-    pack = evidence.trial.pack
-    near = pack.mistakes[mistake.id].near if mistake.id in pack.mistakes else (pack.divisor or {})["near"]
+    exercise = evidence.trial.exercise
+    near = exercise.mistakes[mistake.id].near if mistake.id in exercise.mistakes else (exercise.divisor or {})["near"]
     shown, before, _ = evidence.report.lines.get(mistake.id, Whereabouts([], []))
     if shown:
         # Other faults shift the values. The author's best pattern, where it fits one line alone, says more.

@@ -54,7 +54,7 @@ def not_boolean(evidence: Evidence) -> list[Clue]:
 
 def too_much_memory(evidence: Evidence) -> list[Clue]:
     trial = evidence.trial
-    limits = {index: trial.pack.cases[index].rule.get("max_bytes", math.inf) for index in trial.failing}
+    limits = {index: trial.exercise.cases[index].rule.get("max_bytes", math.inf) for index in trial.failing}
     over = [index for index, limit in limits.items() if trial.outcomes[index][0].peak_bytes > limit]
     is_all = over == trial.failing and all(trial.verdicts[index].fault == "memory" for index in over)
     if not over or (evidence.known and is_all):
@@ -77,12 +77,12 @@ def wrong_structure(evidence: Evidence) -> list[Clue]:
             are_dicts = isinstance(part.expected, dict) and isinstance(part.got, dict)
             if are_dicts and (lacking := [key for key in part.expected if key not in part.got]):
                 place = evidence.locate([r"\{|dict\(", "return"])
-                return [cause("slip.keys", place, part=part_name(trial.pack, part.path), keys=lacking)]
+                return [cause("slip.keys", place, part=part_name(trial.exercise, part.path), keys=lacking)]
             wanted, got = _layout(part.expected), _layout(part.got)
-            if not part.path and trial.pack.returns and not isinstance(part.expected, dict):
-                wanted = f"({', '.join(trial.pack.returns)})"
+            if not part.path and trial.exercise.returns and not isinstance(part.expected, dict):
+                wanted = f"({', '.join(trial.exercise.returns)})"
             place = evidence.last_return()
-            clue = cause("slip.structure", place, part=part_name(trial.pack, part.path), wanted=wanted, got=got)
+            clue = cause("slip.structure", place, part=part_name(trial.exercise, part.path), wanted=wanted, got=got)
             if part.path and not isinstance(part.expected, (dict, list)):  # it was put together before the `return`
                 clue.kind, clue.place = "symptom", None
             return [clue]
@@ -95,7 +95,7 @@ def _layout(value: object) -> str:
 
 def leftover_global(evidence: Evidence) -> list[Clue]:
     """The function reads a notebook's example data and leaves one of its own arguments unread."""
-    unread = [name for name in evidence.unread if name in evidence.trial.pack.needed_parameters]
+    unread = [name for name in evidence.unread if name in evidence.trial.exercise.needed_parameters]
     if not evidence.function or not unread:
         return []
     cell, function = evidence.function
@@ -123,12 +123,16 @@ def changed_signature(evidence: Evidence) -> list[Clue]:
     """The stub's parameters stand elsewhere, or a call that follows the stub is refused."""
     if not evidence.function:
         return []
-    (cell, function), pack = evidence.function, evidence.trial.pack
+    (cell, function), exercise = evidence.function, evidence.trial.exercise
     own = [argument.arg for argument in function.args.args]
-    is_moved = any(name in own and own.index(name) != index for index, name in enumerate(pack.parameters))
+    is_moved = any(name in own and own.index(name) != index for index, name in enumerate(exercise.parameters))
     is_refused = any(e.place is None and e.type == "TypeError" and "argument" in e.message for e in evidence.errors)
     place = cell, function.lineno
-    return [cause("slip.signature", place, is_secret=False, signature=pack.signature)] if is_moved or is_refused else []
+    return (
+        [cause("slip.signature", place, is_secret=False, signature=exercise.signature)]
+        if is_moved or is_refused
+        else []
+    )
 
 
 def hidden_function(evidence: Evidence) -> list[Clue]:

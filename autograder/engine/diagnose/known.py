@@ -17,7 +17,7 @@ class Known:
 
 
 def exactly(
-    pack: CompiledExercise, mine: Sequence[Fingerprint], called: Collection[str], *, telling: int = 0
+    exercise: CompiledExercise, mine: Sequence[Fingerprint], called: Collection[str], *, telling: int = 0
 ) -> list[Known]:
     """The mistake, or the pair, that gives the same on every case that is not set aside as `None`.
 
@@ -26,7 +26,7 @@ def exactly(
     """
     if not has_evidence(mine):
         return []
-    for behaviour in _possible(pack, called):
+    for behaviour in _possible(exercise, called):
         if all(map(are_equal, mine, behaviour.fingerprints)):
             pairs = list(zip(mine, behaviour.fingerprints, strict=True))
             shows_elsewhere = any(own is None and isinstance(theirs, list) for own, theirs in pairs)
@@ -37,10 +37,10 @@ def exactly(
     return []
 
 
-def in_part(pack: CompiledExercise, mine: Sequence[Fingerprint], called: Collection[str]) -> list[Known]:
+def in_part(exercise: CompiledExercise, mine: Sequence[Fingerprint], called: Collection[str]) -> list[Known]:
     """The mistake that gives the very same wrong numbers on two cases or more, while something else spoils others."""
     scored = []
-    for behaviour in _possible(pack, called):
+    for behaviour in _possible(exercise, called):
         pairs = [pair for pair in zip(mine, behaviour.fingerprints, strict=True) if None not in pair]
         same = sum(_is_telling(own) and are_equal(own, theirs) for own, theirs in pairs)
         is_refuted = any(own == "ok" and theirs != "ok" for own, theirs in pairs)
@@ -52,8 +52,8 @@ def in_part(pack: CompiledExercise, mine: Sequence[Fingerprint], called: Collect
     return [known for known in shared if all(known.id in item.mistakes for item in best)]
 
 
-def _possible(pack: CompiledExercise, called: Collection[str]) -> list[Behaviour]:
-    return [item for item in pack.behaviours if pack.mistakes[item.mistakes[0]].origin not in called]
+def _possible(exercise: CompiledExercise, called: Collection[str]) -> list[Behaviour]:
+    return [item for item in exercise.behaviours if exercise.mistakes[item.mistakes[0]].origin not in called]
 
 
 def _is_telling(outcome: Fingerprint) -> bool:

@@ -15,7 +15,7 @@ _MAX_INPUTS = 4
 
 def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
     for index in trial.failing:
-        case = trial.pack.cases[index]
+        case = trial.exercise.cases[index]
         part = next((part for part in trial.verdicts[index].parts if part.fault in ("shape", "values")), None)
         if part is None or part.is_text:
             continue
@@ -41,10 +41,10 @@ def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
                         sums = _window(np.broadcast_to(array.sum(axis=-1, keepdims=True), array.shape), focus)[0]
                     table["sums"] = [f"{total:.2f}" if abs(total) < 1e4 else _text(total) for total in sums[:, 0]]
         args, kwargs = case.inputs
-        named = [*zip(trial.pack.parameters, args, strict=False), *kwargs.items()]
+        named = [*zip(trial.exercise.parameters, args, strict=False), *kwargs.items()]
         arrays = [(name, value) for name, value in named if isinstance(value, np.ndarray)]
         inputs = [_table(name, value, _largest(value)) for name, value in arrays if len(arrays) <= _MAX_INPUTS]
-        return Picture(call_text(trial.pack, case), part_name(trial.pack, part.path), inputs, tables)
+        return Picture(call_text(trial.exercise, case), part_name(trial.exercise, part.path), inputs, tables)
     return None
 
 

@@ -18,9 +18,11 @@ _LEFT_FOR_LATER = re.compile(
 
 def without_effect(evidence: Evidence) -> list[Clue]:
     """One finding for each optional argument, and one for all that every call has."""
-    report, pack = evidence.report, evidence.trial.pack
+    report, exercise = evidence.report, evidence.trial.exercise
     named = [*report.known, *(step.mistake for step in report.steps if step.mistake)]
-    explained = {name for known in named if known.id in pack.mistakes for name in pack.mistakes[known.id].ignores}
+    explained = {
+        name for known in named if known.id in exercise.mistakes for name in exercise.mistakes[known.id].ignores
+    }
     paths = [path for path in report.without_effect if path[0] not in explained]
     required = [path for path in paths if path[0] not in report.left_out]
     groups = [[path] for path in paths if path not in required]
@@ -32,9 +34,11 @@ def without_effect(evidence: Evidence) -> list[Clue]:
 
 def _ignored(evidence: Evidence, paths: list[tuple[str, ...]]) -> Clue:
     names = [path[0] + "".join("[i]" if key == EACH else f'["{key}"]' for key in path[1:]) for path in paths]
-    names, pack = names[:_MAX_NAMES], evidence.trial.pack
-    cases = {tuple(effect.path): pack.cases[effect.case] for effect in pack.effects}
-    is_a_sublayer = any(len(path) > 1 and isinstance(value_at(pack.named(cases[path]), path), dict) for path in paths)
+    names, exercise = names[:_MAX_NAMES], evidence.trial.exercise
+    cases = {tuple(effect.path): exercise.cases[effect.case] for effect in exercise.effects}
+    is_a_sublayer = any(
+        len(path) > 1 and isinstance(value_at(exercise.named(cases[path]), path), dict) for path in paths
+    )
     notes = [place for place, line in evidence.raw_lines() if _LEFT_FOR_LATER.search(line)]
     if is_a_sublayer or notes:
         clue = cause("slip.unfinished", None, names=names)
@@ -49,14 +53,14 @@ def _ignored(evidence: Evidence, paths: list[tuple[str, ...]]) -> Clue:
 
 
 def one_rank(evidence: Evidence) -> list[Clue]:
-    report, batching = evidence.report, evidence.trial.pack.batching
+    report, batching = evidence.report, evidence.trial.exercise.batching
     if not report.ranks or not batching:
         return []
     name, item_axes = next(iter(batching.item_axes.items()))
     clue = cause("slip.one-rank", None, name=name, ranks=sorted(item_axes + rank for rank in report.ranks))
     passed = [
         case
-        for case, verdict in zip(evidence.trial.pack.cases, evidence.trial.verdicts, strict=True)
+        for case, verdict in zip(evidence.trial.exercise.cases, evidence.trial.verdicts, strict=True)
         if not verdict.fault
     ]
     passes_with_others = any(

@@ -37,11 +37,11 @@ def unexplained(evidence: Evidence, found: list[Clue]) -> list[Clue]:
 
 
 def _with_shapes(evidence: Evidence, clue: Clue) -> Clue:
-    report, pack = evidence.report, evidence.trial.pack
+    report, exercise = evidence.report, evidence.trial.exercise
     if report.shapes:
         clue.shapes = report.shapes
         clue.details = [
             *clue.details,
-            Message("detail.shapes", {"call": call_text(pack, pack.cases[report.shapes_case])}),
+            Message("detail.shapes", {"call": call_text(exercise, exercise.cases[report.shapes_case])}),
         ]
     return clue

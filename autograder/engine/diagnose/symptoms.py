@@ -9,10 +9,10 @@ from autograder.engine.model.values import describe
 from autograder.engine.words import Message
 
 
-def part_name(pack: CompiledExercise, path: Path) -> str:
+def part_name(exercise: CompiledExercise, path: Path) -> str:
     name = "result"
-    if path and pack.returns and isinstance(path[0], int):
-        name, path = pack.returns[path[0]], path[1:]
+    if path and exercise.returns and isinstance(path[0], int):
+        name, path = exercise.returns[path[0]], path[1:]
     return name + "".join(f"[{step!r}]" for step in path)
 
 
@@ -20,22 +20,22 @@ def outline(value: object) -> str:
     return f"array[{'×'.join(map(str, value.shape))}]" if isinstance(value, np.ndarray) else describe(value)
 
 
-def call_text(pack: CompiledExercise, case: CompiledCase) -> str:
+def call_text(exercise: CompiledExercise, case: CompiledCase) -> str:
     args, kwargs = case.inputs
-    pairs = [*zip(pack.parameters, args, strict=False), *kwargs.items()]
+    pairs = [*zip(exercise.parameters, args, strict=False), *kwargs.items()]
     shown = [name if isinstance(value, (dict, list, tuple)) else f"{name}={outline(value)}" for name, value in pairs]
-    return f"{pack.name}({', '.join(shown)})"
+    return f"{exercise.name}({', '.join(shown)})"
 
 
 def wrong_parts(trial: Trial) -> list[Message]:
     """Which of several returned arrays are wrong, where others are right."""
     is_wrong: dict[str, bool] = {}
-    if not trial.pack.returns:
+    if not trial.exercise.returns:
         return []
     for verdict in trial.verdicts:
         for part in verdict.parts:
             name = part_name(
-                trial.pack, tuple(step for i, step in enumerate(part.path) if i == 0 or isinstance(step, str))
+                trial.exercise, tuple(step for i, step in enumerate(part.path) if i == 0 or isinstance(step, str))
             )
             is_wrong[name] = is_wrong.get(name, False) or part.fault not in (None, "not-boolean")
     wrong, right = ([name for name, value in is_wrong.items() if value == flag] for flag in (True, False))
@@ -44,20 +44,20 @@ def wrong_parts(trial: Trial) -> list[Message]:
 
 
 def failing_groups(trial: Trial) -> list[Message]:
-    groups = [Message(g.title) for i, g in enumerate(trial.pack.groups) if any(v.fault for v in trial.in_group(i))]
+    groups = [Message(g.title) for i, g in enumerate(trial.exercise.groups) if any(v.fault for v in trial.in_group(i))]
     return [Message("detail.groups", {"groups": groups})] if groups else []
 
 
 def describe_symptom(trial: Trial) -> Clue:
     index = trial.failing[0]
-    case, verdict = trial.pack.cases[index], trial.verdicts[index]
-    call = call_text(trial.pack, case)
+    case, verdict = trial.exercise.cases[index], trial.verdicts[index]
+    call = call_text(trial.exercise, case)
     part = next((part for part in verdict.parts if part.fault in ("shape", "values")), None)
     if part is None:
-        clue = symptom("symptom.property", call=call, group=Message(trial.pack.groups[case.group].title))
+        clue = symptom("symptom.property", call=call, group=Message(trial.exercise.groups[case.group].title))
     else:
         key, facts = _pattern(part)
-        clue = symptom(f"symptom.{key}", call=call, part=part_name(trial.pack, part.path), **facts)
+        clue = symptom(f"symptom.{key}", call=call, part=part_name(trial.exercise, part.path), **facts)
     clue.details = failing_groups(trial)
     return clue
 
@@ -89,10 +89,10 @@ def _pattern(part: Part) -> tuple[str, dict[str, object]]:
 
 def recover_divisor(trial: Trial) -> dict[str, float] | None:
     """What the answer divides by and what it should, if another divisor explains every wrong value."""
-    divisor = trial.pack.divisor
+    divisor = trial.exercise.divisor
     found: list[dict[str, float]] = []
     for index in trial.failing if divisor else ():
-        case, verdict = trial.pack.cases[index], trial.verdicts[index]
+        case, verdict = trial.exercise.cases[index], trial.verdicts[index]
         if not divisor or not case.at_full_precision or case.divisor is None or verdict.fault != "values":
             continue
         part = next(part for part in verdict.parts if divisor["part"] is None or part.path[:1] == (divisor["part"],))

@@ -88,9 +88,9 @@ class Scope:
 
 class CandidateRunner:
     def __init__(
-        self, session: Session, pack: CompiledExercise, tolerance: Tolerance, earlier: frozenset[str], budget: float
+        self, session: Session, exercise: CompiledExercise, tolerance: Tolerance, earlier: frozenset[str], budget: float
     ) -> None:
-        self.session, self.pack, self.tolerance = session, pack, tolerance
+        self.session, self.exercise, self.tolerance = session, exercise, tolerance
         self.work_left, self._work_per_call = budget, 0.0
         self.scope = Scope()
         self.units: list[Unit] = []
@@ -106,16 +106,16 @@ class CandidateRunner:
     def is_in_scope(self, case: CompiledCase) -> bool:
         if "max_bytes" in case.rule or (self.scope.rank is not None and self.scope.rank not in case.ranks):
             return False
-        return not any(self.pack.cases[index] is case for cases in self.scope.left_out.values() for index in cases)
+        return not any(self.exercise.cases[index] is case for cases in self.scope.left_out.values() for index in cases)
 
     @property
     def cases(self) -> list[CompiledCase]:
-        return [case for case in self.pack.cases if self.is_in_scope(case)]
+        return [case for case in self.exercise.cases if self.is_in_scope(case)]
 
     @property
     def spare_cases(self) -> list[CompiledCase]:
         """While cases are left out, it is not known which of these the same fault spoils."""
-        return [] if self.scope.left_out else [case for case in self.pack.spare_cases if self.is_in_scope(case)]
+        return [] if self.scope.left_out else [case for case in self.exercise.spare_cases if self.is_in_scope(case)]
 
     @contextlib.contextmanager
     def within(self, scope: Scope) -> Iterator[None]:
@@ -150,12 +150,12 @@ class CandidateRunner:
         return run
 
     def _results(self, case: CompiledCase, named: Named | None) -> list[Any]:
-        function, rank, batching = self.session.function, self.scope.rank, self.pack.batching
+        function, rank, batching = self.session.function, self.scope.rank, self.exercise.batching
         if rank is not None and batching:
-            named = named or self.pack.named(case)
-            return [call_at(rank, lambda own: self.pack.call(function, own), named, case.batch, batching)]
+            named = named or self.exercise.named(case)
+            return [call_at(rank, lambda own: self.exercise.call(function, own), named, case.batch, batching)]
         if named:
-            return [self.pack.call(function, named)]
+            return [self.exercise.call(function, named)]
         return [function(*args, **kwargs) for args, kwargs in map(arguments, case.calls)]
 
     def runs(self) -> list[Run]:
@@ -195,10 +195,15 @@ class CandidateRunner:
                 sys.settrace(before)
         self._work_per_call = lines * _WORK_PER_LINE_RUN / self.calls_for(case)
         keys = list(dict.fromkeys(keys_in([case.inputs, case.expected])))
-        known = Knowledge(self.session.namespace, values, keys, self.pack.constants, self.session.code.exercises)
-        known.functions, known.result, known.expected = self.pack.functions, next(iter(results), None), case.expected
+        known = Knowledge(self.session.namespace, values, keys, self.exercise.constants, self.session.code.exercises)
+        known.functions, known.result, known.expected = (
+            self.exercise.functions,
+            next(iter(results), None),
+            case.expected,
+        )
         known.returned = returned
-        batched = self.pack.batching.item_axes if self.pack.batching else {}
+        batched = self.exercise.batching.item_axes if self.exercise.batching else {}
         return [
-            (unit, Code(unit.module, known, batched_nodes(unit.module, self.pack.name, batched))) for unit in self.units
+            (unit, Code(unit.module, known, batched_nodes(unit.module, self.exercise.name, batched)))
+            for unit in self.units
         ]

@@ -94,15 +94,15 @@ class Peeling:
         return Search(self.runner, standing, self.called)
 
     def _known(self, standing: Standing) -> list[Known]:
-        return known.exactly(self.runner.pack, standing.fingerprints, self.called)
+        return known.exactly(self.runner.exercise, standing.fingerprints, self.called)
 
     def set_aside(self, standing: Standing) -> Standing:
-        runner, pack = self.runner, self.runner.pack
+        runner, exercise = self.runner, self.runner.exercise
         runner.survey(standing.case)
         self.ranks = probes.best_ranks(runner)
         runner.scope = Scope(self.ranks[0] if self.ranks else None)
-        passed = [pack.named(case).keys() for case in pack.cases]
-        optional = {name for name in pack.parameters if sum(name not in names for names in passed) > 1}
+        passed = [exercise.named(case).keys() for case in exercise.cases]
+        optional = {name for name in exercise.parameters if sum(name not in names for names in passed) > 1}
         for (name,) in list(probes.without_effect(runner, optional)):
             self._leave_out(name, [index for index, names in enumerate(passed) if name in names])
         standing = standing if runner.scope == Scope() else Standing.of(runner)
@@ -111,7 +111,7 @@ class Peeling:
             self.out_of_range = probes.out_of_range(runner, Standing(runner, standing.runs + more))
         if self.out_of_range:
             spoilt = [id(case) for case in self.out_of_range.cases]
-            self._leave_out(OUT_OF_RANGE, [index for index, case in enumerate(pack.cases) if id(case) in spoilt])
+            self._leave_out(OUT_OF_RANGE, [index for index, case in enumerate(exercise.cases) if id(case) in spoilt])
         return Standing(runner, [run for run in standing.runs if runner.is_in_scope(run.case)])
 
     def _leave_out(self, fault: str, cases: list[int]) -> None:
@@ -156,7 +156,7 @@ class Peeling:
 
     def take_up_again(self, fault: str | None, steps_for_one_rank: list[Place]) -> bool:
         """True if what a probe set aside is accounted for in another way. `None` stands for the number of axes."""
-        before, catalogue = self.runner.scope, self.runner.pack.mistakes
+        before, catalogue = self.runner.scope, self.runner.exercise.mistakes
         named = [catalogue[step.mistake.id] for step in self.steps if step.mistake and step.mistake.id in catalogue]
         if any(fault in mistake.ignores for mistake in named):
             return False  # its edit fits only the cases in scope
@@ -164,7 +164,7 @@ class Peeling:
         self.runner.scope = Scope(before.rank if fault else None, left_out)
         standing = Standing.of(self.runner)
         mistakes = self._known(standing)
-        if fault and not any(self.runner.is_in_scope(self.runner.pack.cases[i]) for i in before.left_out[fault]):
+        if fault and not any(self.runner.is_in_scope(self.runner.exercise.cases[i]) for i in before.left_out[fault]):
             self.runner.scope = before
             return False
         if not standing.failing:
@@ -205,9 +205,9 @@ class Peeling:
             self._keep(steps)
 
     def divisor(self, standing: Standing) -> Known | None:
-        pack = replace(self.runner.pack, cases=[run.case for run in standing.runs])
-        numbers = recover_divisor(Trial(pack, [], [run.verdict for run in standing.runs]))
-        return Known(f"{pack.name}.divisor", numbers) if numbers else None
+        exercise = replace(self.runner.exercise, cases=[run.case for run in standing.runs])
+        numbers = recover_divisor(Trial(exercise, [], [run.verdict for run in standing.runs]))
+        return Known(f"{exercise.name}.divisor", numbers) if numbers else None
 
     def _apply(self, lead: Lead, standing: Standing) -> Applied:
         edit, cell = lead.edit, lead.unit.cell

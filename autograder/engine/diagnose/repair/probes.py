@@ -32,7 +32,7 @@ def best_ranks(runner: CandidateRunner) -> list[int]:
     by_need = {(len(case.batch), len(case.calls[0]["kwargs"])): case for case in reversed(cases)}
     sample = sorted(by_need.values(), key=lambda case: len(case.batch))[:_SAMPLE]
     ranks = [rank for rank in BATCH_RANKS if sum(rank in case.ranks for case in sample) * 2 > len(sample)]
-    if not runner.pack.batching or not ranks:
+    if not runner.exercise.batching or not ranks:
         return []
     runs: dict[int, list[Run | None]] = {}
     for rank in ranks:
@@ -70,7 +70,7 @@ def steps_for_one_rank(runner: CandidateRunner, case: CompiledCase) -> list[tupl
 
         found += [((unit.cell, node.lineno), quote(node)) for node in fixed_steps(unit.module, code.batched, is_array)]
         whole += [((unit.cell, node.lineno), quote(node)) for node in over_the_whole_array(code.batched)]
-    is_one_result_each = runner.pack.batching and "stack" in runner.pack.batching.joins.values()
+    is_one_result_each = runner.exercise.batching and "stack" in runner.exercise.batching.joins.values()
     if is_one_result_each and runner.scope.rank == 0:
         found += whole
     return sorted(found, key=lambda step: step[0])
@@ -78,24 +78,26 @@ def steps_for_one_rank(runner: CandidateRunner, case: CompiledCase) -> list[tupl
 
 def without_effect(runner: CandidateRunner, only: set[str] | None = None) -> Iterator[list[str]]:
     """The arguments, and entries of dictionaries, that change the right result and not the answer's."""
-    own = [unit.module for unit in runner.units if getattr(unit.module.body[0], "name", "") == runner.pack.name]
+    own = [unit.module for unit in runner.units if getattr(unit.module.body[0], "name", "") == runner.exercise.name]
     unread = unread_parameters(ast.unparse(own[0])) if own else []
     results: dict[int, Run] = {}
 
     def is_indifferent(effect: Effect) -> bool:
-        case = runner.pack.cases[effect.case]
+        case = runner.exercise.cases[effect.case]
         with runner.within(runner.scope_for(case)):
             before = results[effect.case] = results.get(effect.case) or runner.run(case)
             if before.error or not _has_numbers(before):
                 return False
-            after = runner.run(case, named=nudged(runner.pack.named(case), effect.path, effect.way))
+            after = runner.run(case, named=nudged(runner.exercise.named(case), effect.path, effect.way))
         return not after.error and are_identical(before.value, after.value)
 
     found: list[list[str]] = []
-    for path in sorted({tuple(effect.path): effect.path for effect in runner.pack.effects}.values(), key=len):
+    for path in sorted({tuple(effect.path): effect.path for effect in runner.exercise.effects}.values(), key=len):
         if any(path[: len(other)] == other for other in found) or (only is not None and ".".join(path) not in only):
             continue
-        if path[0] in unread or all(is_indifferent(effect) for effect in runner.pack.effects if effect.path == path):
+        if path[0] in unread or all(
+            is_indifferent(effect) for effect in runner.exercise.effects if effect.path == path
+        ):
             found.append(path)
             yield path
 
@@ -143,12 +145,14 @@ def _floating_point_events(runner: CandidateRunner, case: CompiledCase) -> list[
 
 def changed_arguments(runner: CandidateRunner) -> tuple[list[str], Place | None]:
     """A change in place that a crash has hidden so far."""
-    pack, rank = runner.pack, runner.scope.rank
+    exercise, rank = runner.exercise, runner.scope.rank
     for case in sorted(runner.cases, key=lambda case: case.size):
-        named = pack.named(case)
-        if rank is not None and pack.batching:
-            named = calls_at(rank, named, case.batch, pack.batching)[0]
-        call = pack.call(lambda *args, **kwargs: {"args": encode([*args]), "kwargs": encode(kwargs)["items"]}, named)
+        named = exercise.named(case)
+        if rank is not None and exercise.batching:
+            named = calls_at(rank, named, case.batch, exercise.batching)[0]
+        call = exercise.call(
+            lambda *args, **kwargs: {"args": encode([*args]), "kwargs": encode(kwargs)["items"]}, named
+        )
         with runner.session.at_most(1):
             if names := runner.session.observe(call, measure_memory=False).get("changed"):
                 return names, runner.session.find_change(call)

@@ -46,9 +46,9 @@ class Search:
         self.surveyed = runner.survey(standing.case)
         self.before = runner.run(standing.case, traced=True)
         self.suspects = set(self.before.trace.suspects(behaviour.right_keys(standing.case)))
-        position = next(index for index, case in enumerate(runner.pack.cases) if case is standing.case)
+        position = next(index for index, case in enumerate(runner.exercise.cases) if case is standing.case)
         own = behaviour.fingerprint(standing.case, self.before.verdict)
-        recorded = [item.fingerprints[position] for item in runner.pack.behaviours]
+        recorded = [item.fingerprints[position] for item in runner.exercise.behaviours]
         self._familiar = [item for item in recorded if isinstance(item, list) and not behaviour.are_equal(own, item)]
         failing_first = sorted(standing.runs, key=lambda run: (run.passes, runner.calls_for(run.case)))
         self._others = [run.case for run in failing_first if run.case is not standing.case]
@@ -173,7 +173,9 @@ class Search:
             traced = [self.runner.run(case, traced=True) for case in (self.before.case, second) if case]
         # A property can hold by accident, before or after.
         pairs = [pair for pair in zip(self.standing.runs, runs, strict=True) if pair[0].case.rule["kind"] == "equal"]
-        lead.leaves = known.exactly(self.runner.pack, fingerprints(self.runner.pack, runs), self.called, telling=2)
+        lead.leaves = known.exactly(
+            self.runner.exercise, fingerprints(self.runner.exercise, runs), self.called, telling=2
+        )
         if any(old.passes and not new.passes for old, new in pairs):
             return False
         earlier = [self.before, *([self.runner.run(second, traced=True)] if second else [])]

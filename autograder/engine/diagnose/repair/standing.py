@@ -15,17 +15,17 @@ from autograder.engine.model.exercise import CompiledCase, CompiledExercise, Fin
 from autograder.engine.model.values import leaves
 
 
-def fingerprints(pack: CompiledExercise, runs: list[Run]) -> list[Fingerprint]:
+def fingerprints(exercise: CompiledExercise, runs: list[Run]) -> list[Fingerprint]:
     """For every case of the exercise; `None` for those that were not run."""
     by_case = {id(run.case): behaviour.fingerprint(run.case, run.verdict) for run in runs}
-    return [by_case.get(id(case)) for case in pack.cases]
+    return [by_case.get(id(case)) for case in exercise.cases]
 
 
 def plainness(runner: CandidateRunner, case: CompiledCase) -> tuple[int, ...]:
     """Least for the case that is best to search on: few faults can meet in it, and none can hide."""
     shapes = [leaf.shape for leaf in leaves(case.inputs) if isinstance(leaf, np.ndarray)][:1]
     has_equal_sizes = any(len({1, *shape}) <= len(shape) for shape in shapes)
-    is_special = not runner.pack.groups[case.group].is_random
+    is_special = not runner.exercise.groups[case.group].is_random
     return (
         not case.is_probed,
         runner.calls_for(case) > 1,
@@ -47,11 +47,11 @@ class Whereabouts(NamedTuple):
 def whereabouts(runner: CandidateRunner, mistake: Known) -> Whereabouts:
     if not mistake.sign:
         return Whereabouts([], [])
-    case, sign = runner.pack.cases[mistake.sign[0]], mistake.sign[1:]
+    case, sign = runner.exercise.cases[mistake.sign[0]], mistake.sign[1:]
     with runner.within(runner.scope_for(case)):
         run = runner.run(case, traced=True)
     trace, right = run.trace, right_keys(case)
-    is_inherited = runner.pack.mistakes[mistake.id].origin != runner.pack.name and bool(sign)
+    is_inherited = runner.exercise.mistakes[mistake.id].origin != runner.exercise.name and bool(sign)
     in_helpers = is_inherited or sum(not event.is_in_helper for event in trace.events) < 2
     if lines := trace.leading_to(sign, right, in_helpers=in_helpers):
         return Whereabouts(lines, trace.feeding(lines[:1]), is_by_sign=True)
@@ -88,4 +88,4 @@ class Standing:
 
     @cached_property
     def fingerprints(self) -> list[Fingerprint]:
-        return fingerprints(self.runner.pack, self.runs)
+        return fingerprints(self.runner.exercise, self.runs)

@@ -79,7 +79,7 @@ class Report:
 @dataclass(frozen=True)
 class Investigate:
     code: Code
-    pack: CompiledExercise
+    exercise: CompiledExercise
     tolerance: Tolerance
     earlier: frozenset[str]
     called: list[str]
@@ -88,8 +88,8 @@ class Investigate:
     """What the answer's own results have shown already."""
 
     def perform(self, host: Host) -> dict[str, Any]:
-        session = Session(self.code, host, self.pack.parameters, explains=True)
-        runner = CandidateRunner(session, self.pack, self.tolerance, self.earlier, self.budget)
+        session = Session(self.code, host, self.exercise.parameters, explains=True)
+        runner = CandidateRunner(session, self.exercise, self.tolerance, self.earlier, self.budget)
         peeling, standing = Peeling(runner, self.called), Standing.of(runner)
         reply: dict[str, Any] = {"complete": True}
         if standing.failing:
@@ -107,7 +107,7 @@ class Investigate:
         return reply | {"steps": [_step(session, step) for step in peeling.steps]}
 
     def _index(self, case: Any) -> int:
-        return next(index for index, other in enumerate(self.pack.cases) if other is case)
+        return next(index for index, other in enumerate(self.exercise.cases) if other is case)
 
     def _rest(self, peeling: Peeling, standing: Standing, is_complete: bool) -> dict[str, Any]:
         runner, right = peeling.runner, right_keys(standing.case)
@@ -117,7 +117,7 @@ class Investigate:
         reply["cleared"] = sorted({event.line.place for event in run.trace.events}.difference(reply["suspects"]))
         reply["stops_early"] = run.verdict.fault == "values" and bool(returned) and set(returned) <= {*run.case.values}
         if not is_complete:
-            mistakes = peeling.left or known.in_part(self.pack, standing.fingerprints, self.called)
+            mistakes = peeling.left or known.in_part(self.exercise, standing.fingerprints, self.called)
             peeling.locate(mistakes)
             reply["known"] = [vars(item) for item in mistakes or filter(None, [peeling.divisor(standing)])]
             limit = runner.session.host.limits.output_mb * 2**20
@@ -142,29 +142,29 @@ class Investigate:
         report.ranks = [int(rank) for rank in reply.get("ranks", [])[:3]]
         report.steps_for_one_rank = _noted(reply.get("steps_for_one_rank", []))
         report.batch_suspects = _places(reply.get("batch_suspects", []))
-        paths = [tuple(effect.path) for effect in self.pack.effects]
+        paths = [tuple(effect.path) for effect in self.exercise.effects]
         ignored = {tuple(path): _places(places) for path, places in reply.get("without_effect", [])}
         report.without_effect = {path: ignored[path] for path in paths if path in ignored}
-        report.left_out = [name for name in self.pack.parameters if name in reply.get("left_out", [])]
+        report.left_out = [name for name in self.exercise.parameters if name in reply.get("left_out", [])]
         if found := reply.get("out_of_range"):
             report.out_of_range = bool(found[0]), as_place(found[1])
-        report.changed = [name for name in self.pack.parameters if name in reply.get("changed", [])]
+        report.changed = [name for name in self.exercise.parameters if name in reply.get("changed", [])]
         report.changed_at = as_place(reply.get("changed_at"))
         report.suspects = _places(reply.get("suspects", []))
         report.cleared = _places(reply.get("cleared", []))
         report.last_right = _noted([reply["last_right"]])[0] if reply.get("last_right") else None
         report.shapes = _noted(reply.get("shapes", []))
-        report.shapes_case = range(len(self.pack.cases))[int(reply.get("shapes_case", 0))]
-        if rest := reply.get("rest", [])[: len(self.pack.cases)]:
-            pack = replace(self.pack, cases=[self.pack.cases[index] for index, _ in rest])
-            report.rest = Trial.of(pack, [[Outcome.from_json(outcome)] for _, outcome in rest], self.tolerance)
+        report.shapes_case = range(len(self.exercise.cases))[int(reply.get("shapes_case", 0))]
+        if rest := reply.get("rest", [])[: len(self.exercise.cases)]:
+            exercise = replace(self.exercise, cases=[self.exercise.cases[index] for index, _ in rest])
+            report.rest = Trial.of(exercise, [[Outcome.from_json(outcome)] for _, outcome in rest], self.tolerance)
         return report
 
     def _read_known(self, item: dict[str, Any]) -> Known:
         id = (
             item["id"]
-            if self.pack.divisor and item["id"] == f"{self.pack.name}.divisor"
-            else self.pack.mistakes[item["id"]].id
+            if self.exercise.divisor and item["id"] == f"{self.exercise.name}.divisor"
+            else self.exercise.mistakes[item["id"]].id
         )
         return Known(
             id, {key: float(item["facts"][key]) for key in ("value", "yours", "right") if key in item["facts"]}
@@ -224,7 +224,7 @@ def _in_doubt_with_a_batch(runner: CandidateRunner) -> list[Place]:
 def _in_doubt_without(runner: CandidateRunner, path: list[str]) -> list[Place]:
     if path[0] not in runner.scope.left_out:
         return []
-    matters = next(runner.pack.cases[effect.case] for effect in runner.pack.effects if effect.path == path)
+    matters = next(runner.exercise.cases[effect.case] for effect in runner.exercise.effects if effect.path == path)
     traces = []
     for case in (matters, min(runner.cases, key=lambda case: plainness(runner, case))):
         with runner.within(runner.scope_for(case)):
