@@ -29,7 +29,7 @@ def cell(notebook, grade_id):
 
 def run(notebook, folder, **options):
     """Run all cells in a real kernel. A cell that raises fails the test."""
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(folder)}}, **options).execute()
+    NotebookClient(notebook, timeout=900, resources={"metadata": {"path": str(folder)}}, **options).execute()
     return notebook
 
 

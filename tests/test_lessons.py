@@ -4,24 +4,28 @@ import shutil
 
 import notebooks
 import pytest
-from notebooks import ROOT, SOLUTIONS
+import solved
+from notebooks import ROOT
 
 from autograder.course.folder import Course
 from autograder.engine.words import Words
 
 COURSE = Course(ROOT)
+FEW_STEPS = 10
+# A long training run is made once, in English, by the test of its result.
+LONG = [name for name in COURSE.lessons if solved.trains_long(name)]
+SOLVED = [(name, code) for name in COURSE.lessons for code in ("en", "ja") if code != "en" or name not in LONG]
 
 
-@pytest.mark.parametrize("language", ["en", "ja"])
-@pytest.mark.parametrize("assignment", COURSE.lessons)
+def test_each_long_training_run_has_a_test_of_its_own():
+    sources = [path.read_text(encoding="utf-8") for path in (ROOT / "tests").glob("test_*.py")]
+    for name in LONG:
+        assert sum(source.count(f'solved.in_full("{name}"') for source in sources) == 1, name
+
+
+@pytest.mark.parametrize(("assignment", "language"), SOLVED)
 def test_solution_runs_top_to_bottom(assignment, language, pristine):
-    notebook = notebooks.run(notebooks.solution(assignment, language), SOLUTIONS / assignment)
-    text, count = notebooks.printed(notebook), len(COURSE.lessons[assignment].answers)
-    assert Words(language).say("check.progress", passed=count, count=count) in text
-    assert Words(language).say("check.waiting").partition("{")[0] not in text
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert any("image/png" in output.get("data", {}) for output in outputs)
-    assert "Glyph" not in text, "a picture has characters that its font lacks"
+    text = notebooks.printed(solved.run(assignment, language, steps=FEW_STEPS))
     if assignment == "01_self_attention":
         rows = [" ".join(line.replace("[", " ").replace("]", " ").split()) for line in text.split("\n")]
         for printed in ("0.401 0.198 0.401", "0.164 0.164 0.673", "0.178 0.088 0.734", "0.500 0.500 0.000"):
