@@ -359,6 +359,6 @@ def test_every_question_has_a_guide_that_no_student_gets(course):
     files = [path.read_bytes() for folder in folders for path in folder.rglob("*") if path.is_file()]
     course.set("language", "ja")
     files += released_files(Course(course.root), FIRST).values()
-    assert len(secrets) > 100 and sum(content.startswith(b"PK") for content in files) == 9
+    assert len(secrets) > 100 and sum(content.startswith(b"PK") for content in files) == len(here.lessons) + 1
     everything = "".join(map(readable, files))
     assert not [secret for secret in secrets if secret in everything]

@@ -58,7 +58,7 @@ def hand_in_class(course):
 @pytest.fixture(scope="module")
 def graded(pristine, tmp_path_factory):
     course = pristine.copy_to(tmp_path_factory.mktemp("nbgrader") / "course")
-    for name in sorted(path.name for path in (course.root / "solutions").glob("0[2-9]*")):
+    for name in sorted({path.name for path in (course.root / "assignments").iterdir()} - {FIRST}):
         course.set(f"assignments.{name}.drop", True)
     course.submit("stub", course.released(DROPPED), DROPPED)
     shutil.rmtree(course.root / "assignments")

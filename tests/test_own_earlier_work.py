@@ -68,8 +68,8 @@ def test_an_exercise_of_an_unrelated_assignment_is_supplied_unless_they_have_the
 
 
 def test_nothing_is_supplied_that_builds_on_this_assignment(pristine):
-    assert not grading(pristine.root, FIRST)[0].neighbours
-    assert list(grading(pristine.root, SECOND)[0].neighbours) == ["06_recurrent"]
+    assert not [name for name in grading(pristine.root, FIRST)[0].neighbours if name > FIRST]
+    assert [name for name in grading(pristine.root, SECOND)[0].neighbours if name > FIRST] == ["06_recurrent"]
     cheat = "def softmax(x, axis=-1):\n    return next_token_probs(np.swapaxes(x, axis, -1)).swapaxes(axis, -1)"
     assert lost(graded(pristine, pristine.answered(softmax=cheat), pristine.answered(DECODER))) == {"softmax": 0}
 

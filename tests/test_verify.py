@@ -14,7 +14,7 @@ SMALL = "03_position"
 
 
 def test_the_whole_course_verifies(course):
-    assert course.attnkit("verify").count("✓") == 8
+    assert course.attnkit("verify").count("✓") == len(REPOSITORY.lessons)
 
 
 def test_faults_of_an_author_are_reported(course):

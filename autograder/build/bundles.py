@@ -50,14 +50,19 @@ def _check_shares(shares: dict[str, float], exercises: list[str], practice: Comp
 
 
 def _neighbours(course: Course, name: str) -> list[Lesson]:
-    """An assignment that builds on this one could give its answers away, so it is none. Each follows those it needs."""
+    """Each follows those it needs. An assignment that builds on this one could give its answers away, so it is none.
+
+    Nor is a later one with no prerequisite in common: handing that in would put this one's grades out of date.
+    """
     known = [*course.prerequisites(name), course.lessons[name]]
     taken = {exercise for lesson in known for exercise in lesson.answers}
     found: list[Lesson] = []
     for other in course.lessons.values():
         with contextlib.suppress(KitError):  # a lesson that is being written says so when it is released
             chain = [*course.prerequisites(other.name), other]
-            if known[-1] not in chain and all(lesson in known or taken.isdisjoint(lesson.answers) for lesson in chain):
+            if known[-1] in chain or (other.name > name and not any(lesson in known for lesson in chain)):
+                continue
+            if all(lesson in known or taken.isdisjoint(lesson.answers) for lesson in chain):
                 found += [lesson for lesson in chain if lesson not in known + found]
     return found
 
