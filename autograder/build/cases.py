@@ -68,7 +68,7 @@ def _encoded(value: Any, what: str) -> Any:
         if isinstance(leaf, Other):
             raise DeclarationError(
                 f"{what} holds a `{leaf.type_name}`. "
-                "Use NumPy arrays, numbers, booleans and strings, or lists, tuples and dicts of those."
+                "Use NumPy arrays, numbers, booleans, strings and bytes, or lists, tuples and dicts of those."
             )
     return encoded
 
@@ -85,7 +85,8 @@ def _only(result: Any, part: int | None) -> tuple[Any, np.ndarray]:
         part is None or (has_parts and part in range(len(result))), f"the result has no item {part}. Change `part`."
     )
     own = result if part is None else result[part]
-    require(not isinstance(own, (tuple, list, dict, str)), "a property speaks of one array: name it with `part=`.")
+    is_an_array = not isinstance(own, (tuple, list, dict, str, bytes))
+    require(is_an_array, "a property speaks of one array: name it with `part=`.")
     array = np.zeros(np.shape(own))
     return array if part is None else tuple(array if i == part else None for i in range(len(result))), array
 

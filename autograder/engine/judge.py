@@ -10,7 +10,7 @@ from autograder.engine.execute.outcome import Outcome
 from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.rules import Tolerance
-from autograder.engine.model.values import decode
+from autograder.engine.model.values import code_points, decode
 
 Path = tuple[int | str, ...]
 
@@ -24,7 +24,8 @@ class Part:
     got: Any
     fault: Fault | None
     is_text: bool = False
-    """Both were strings, and are held as arrays of code points."""
+    """Both were strings, or both bytes, and are held as arrays of code points."""
+    is_bytes: bool = False
 
 
 @dataclass
@@ -74,10 +75,10 @@ def align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
                 yield from align((*path, index), item, got[index])
         else:
             yield Part(path, expected, got, Fault.STRUCTURE)
-    elif isinstance(expected, str):
-        if isinstance(got, str):
-            wanted, given = (np.array([*map(ord, text)], dtype=int) for text in (expected, got))
-            yield Part(path, wanted, given, None if len(got) == len(expected) else Fault.SHAPE, is_text=True)
+    elif isinstance(expected, (str, bytes)):
+        if isinstance(got, type(expected)):
+            fault = None if len(got) == len(expected) else Fault.SHAPE
+            yield Part(path, code_points(expected), code_points(got), fault, True, isinstance(got, bytes))
         else:
             yield Part(path, expected, got, Fault.STRUCTURE)
     else:
@@ -89,7 +90,7 @@ def align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
 
 
 def _is_shaped(item: Any, shape: tuple[int, ...]) -> bool:
-    return item is None or (not isinstance(item, (dict, list, tuple, str)) and np.shape(item) == shape)
+    return item is None or (not isinstance(item, (dict, list, tuple, str, bytes)) and np.shape(item) == shape)
 
 
 def _as_array(value: Any) -> np.ndarray | None:

@@ -64,7 +64,8 @@ def describe_symptom(trial: Trial) -> Clue:
 
 def _pattern(part: Part) -> tuple[str, dict[str, object]]:
     if part.is_text:
-        wanted, given = (repr("".join(map(chr, points[:60]))) for points in (part.expected, part.got))
+        starts = (points[:60].tolist() for points in (part.expected, part.got))
+        wanted, given = (repr(bytes(start) if part.is_bytes else "".join(map(chr, start))) for start in starts)
         return "text", {"got": given, "wanted": wanted}
     expected, got = part.expected.astype(float), part.got.astype(float)
     if part.fault == "shape":

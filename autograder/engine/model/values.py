@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 _WIRE_TYPES = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
+_STRINGS = (str, bytes, bytearray)
 _MAX_DEPTH = 12
 _MAX_YIELDED = 1000
 
@@ -29,7 +30,7 @@ def encode(value: Any, max_bytes: float = float("inf")) -> Any:
 
     def walk(item: Any, depth: int) -> Any:
         nonlocal left
-        left -= item.size * 8 if isinstance(item, np.ndarray) else len(item) if isinstance(item, str) else 16
+        left -= item.size * 8 if isinstance(item, np.ndarray) else len(item) if isinstance(item, _STRINGS) else 16
         if left < 0:
             raise TooLarge
         if isinstance(item, np.generic):
@@ -38,9 +39,11 @@ def encode(value: Any, max_bytes: float = float("inf")) -> Any:
             item = item.real
         if item is None or type(item) in (bool, float, str) or (type(item) is int and abs(item) < 2**63):
             return item
+        if isinstance(item, (bytes, bytearray)):
+            return {"@": "bytes", "data": item.hex()}
         if depth < _MAX_DEPTH:
             if isinstance(item, np.ndarray):
-                return walk(item.tolist(), depth + 1) if item.dtype.kind in "OU" else _encode_array(np.asarray(item))
+                return walk(item.tolist(), depth + 1) if item.dtype.kind in "OSU" else _encode_array(np.asarray(item))
             if isinstance(item, list):
                 return [walk(part, depth + 1) for part in item]
             if isinstance(item, (tuple, Iterator)):
@@ -78,6 +81,8 @@ def decode(encoded: Any) -> Any:
         return {key: decode(part) for key, part in encoded["items"].items()}
     if tag == "pairs":  # JSON has only strings for keys
         return {decode(key): decode(part) for key, part in encoded["items"]}
+    if tag == "bytes":
+        return bytes.fromhex(encoded["data"])
     if tag == "other":
         return Other(str(encoded["type"])[:60])
     if tag not in ("bool", "int64", "float64"):
@@ -95,6 +100,10 @@ def leaves(value: Any) -> Iterator[Any]:
             yield from leaves(part)
     else:
         yield value
+
+
+def code_points(text: str | bytes) -> np.ndarray:
+    return np.array([*(map(ord, text) if isinstance(text, str) else text)], dtype=int)
 
 
 def describe(value: Any) -> str:
