@@ -46,6 +46,10 @@ class Draw:
         """A matrix that keeps `x @ w` near unit size, so that a softmax after it does not saturate."""
         return self.normal(rows, columns, scale=rows**-0.5)
 
+    def generator(self) -> np.random.Generator:
+        """An argument for an answer that draws random numbers. Every run gets it unused."""
+        return np.random.default_rng(self.integer(0, 2**32))
+
     def mask(self, *shape: int) -> NDArray[np.bool_]:
         """A boolean mask in which every row keeps a key and hides one, and neighbouring rows differ."""
         keys = shape[-1]
@@ -100,6 +104,13 @@ class Case:
         """A property: `result[mine]` equals `result_of_other[theirs]`. Write the indices with `np.s_[...]`."""
         require(isinstance(other, Case), "`agrees_with` takes another call: write its arguments as `Case(...)`.")
         self._properties.append({"kind": "agrees", "other": other, "mine": mine, "theirs": theirs, "part": part})
+        return self
+
+    def in_distribution(self, calls: int | None = None) -> "Case":
+        """Over many calls, the results are distributed as the oracle's are. One argument must be a generator."""
+        if calls is not None:
+            checks.check_number(calls, "calls", minimum=200)
+        self._properties.append({"kind": "distribution", "calls": calls and int(calls)})
         return self
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from autograder import exercise as declared
+from autograder.build.chance import oracle_distribution, require_no_chance
 from autograder.build.declarations import Phrase, blaming, title_phrase
 from autograder.engine.model.exercise import CompiledCase, CompiledGroup
 from autograder.engine.model.values import Other, arguments, decode, encode, leaves
@@ -47,7 +48,11 @@ def _origin_of(function: Callable[..., Any]) -> Origin | None:
 def _case(exercise: declared.Exercise, group: int, case: declared.Case, rule: dict[str, Any]) -> CompiledCase:
     calls = [_call(case)]
     expected = rule.pop("table") if "table" in rule else _ask(exercise, case)
-    if rule["kind"] != "equal":
+    if rule["kind"] == "distribution":
+        rule |= oracle_distribution(_oracle(exercise), calls[0], rule["calls"])
+    elif rule["kind"] == "equal":
+        require_no_chance(_oracle(exercise), calls[0])
+    else:
         part = rule.pop("part")
         expected, array = _only(expected, part)
     if rule["kind"] == "sums_to":
@@ -66,6 +71,7 @@ def _encoded(value: Any, what: str) -> Any:
     encoded = encode(value)
     for leaf in leaves(decode(encoded)):
         if isinstance(leaf, Other):
+            require(leaf.type_name != "Generator", "make a generator for a case with `draw.generator()`.")
             raise DeclarationError(
                 f"{what} holds a `{leaf.type_name}`. "
                 "Use NumPy arrays, numbers, booleans, strings and bytes, or lists, tuples and dicts of those."
@@ -96,9 +102,19 @@ def _positions(array: np.ndarray, index: Any) -> list[int]:
     return positions
 
 
+def _oracle(exercise: declared.Exercise) -> Callable[..., Any]:
+    """From and to NumPy."""
+
+    def oracle(*args: Any, **kwargs: Any) -> Any:
+        args, kwargs = _convert((args, kwargs), np.ndarray, torch.from_numpy)
+        return _convert(exercise.oracle(*args, **kwargs), torch.Tensor, lambda tensor: tensor.detach().numpy())
+
+    return oracle
+
+
 def _ask(exercise: declared.Exercise, case: declared.Case) -> Any:
-    args, kwargs = _convert(arguments(_call(case)), np.ndarray, torch.from_numpy)
-    result = _convert(exercise.oracle(*args, **kwargs), torch.Tensor, lambda tensor: tensor.detach().numpy())
+    args, kwargs = arguments(_call(case))
+    result = _oracle(exercise)(*args, **kwargs)
     require(result is not None, "the oracle returns nothing. Give it a `return`.", _origin_of(exercise.oracle))
     if exercise.returns and isinstance(result, (tuple, list)):
         advice = f"the oracle returns {len(result)} items. Give `returns` a name for each."

@@ -7,18 +7,21 @@ import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from types import FrameType
 from typing import Any
 
 from autograder.build.declarations import Form, forms_of
+from autograder.engine.diagnose.alike import alike
 from autograder.engine.diagnose.behaviour import are_equal, fingerprint, has_evidence, right_keys, value_keys
 from autograder.engine.diagnose.syntax import has_placeholder, unread_parameters
+from autograder.engine.distribution import profile_of
 from autograder.engine.execute.loader import Loader
-from autograder.engine.execute.outcome import Outcome
-from autograder.engine.judge import Verdict, judge
-from autograder.engine.model.enums import Fault
+from autograder.engine.execute.outcome import Error, Outcome
+from autograder.engine.judge import Trial, Verdict, judge
 from autograder.engine.model.exercise import Behaviour, CompiledCase, CompiledExercise, Fingerprint, KnownMistake
 from autograder.engine.model.rules import Tolerance
+from autograder.engine.model.samples import sample
 from autograder.engine.model.values import arguments
 from autograder.engine.notebook.program import Program
 from autograder.engine.stand_ins import stand_ins_for
@@ -27,6 +30,7 @@ from autograder.exercise import Exercise, Mistake
 _MAX_PAIRS = 120
 _MAX_INHERITED = 80
 _VALUES_IN_A_SIGN = 4
+_ENTRIES_IN_A_PROFILE = 6  # keeps the checker small
 
 
 class Reference:
@@ -117,6 +121,10 @@ class Reference:
             namespace[name] = function
 
     def verdict(self, case: CompiledCase, tolerance: Tolerance) -> Verdict:
+        return judge(case, self.outcomes(case), tolerance)
+
+    def outcomes(self, case: CompiledCase, calls: int = 0) -> list[Outcome]:
+        """`calls` is the size of a sampled case's sample."""
         outcomes = []
         for args, kwargs in map(arguments, case.calls):
             if "max_bytes" in case.rule:
@@ -124,11 +132,14 @@ class Reference:
             try:
                 value = self.function(*args, **kwargs)
                 outcomes.append(Outcome(value, peak_bytes=tracemalloc.get_traced_memory()[1]))
-            except Exception:
-                return Verdict(Fault.ERROR)
+                tracemalloc.stop()
+                if case.is_sampled:
+                    outcomes[0].sample = sample(self.function, case.calls[0], calls, case.rule["width"])
+            except Exception as error:
+                return [Outcome(error=Error(type(error).__name__, ""))]
             finally:
                 tracemalloc.stop()
-        return judge(case, outcomes, tolerance)
+        return outcomes
 
 
 def _known(exercise: str, mistake: Mistake, source: str) -> KnownMistake:
@@ -153,6 +164,62 @@ def record(
     exercise: CompiledExercise, reference: Reference, declared: Mapping[str, Exercise], tolerance: Tolerance
 ) -> list[str]:
     """Fill in the exercise's mistakes and behaviours, and return what is wrong with its declaration."""
+    own = _forms(exercise.name, declared[exercise.name])
+    if exercise.is_sampled:
+        problems = list(_record_sampled(exercise, reference, own, tolerance))
+    else:
+        inherited = [form for other in reversed(reference.calls) for form in _forms(other, declared[other])]
+        problems = _record_exact(exercise, reference, own, inherited, tolerance)
+    used = {name for item in exercise.behaviours for name in item.mistakes}
+    exercise.mistakes = {
+        f"{other}.{mistake.id}": _known(other, mistake, reference.source(other))
+        for other, declaration in declared.items()
+        for mistake in declaration.mistakes
+        if f"{other}.{mistake.id}" in used
+    }
+    return list(dict.fromkeys(problems))
+
+
+def _misfit(form: Form, reference: Reference) -> str:
+    if (absent := form.text_not_in(reference.source(form.exercise))) is not None:
+        return f"{form.id}: its edit does not fit the reference function, which has no `{absent}`"
+    return f"{form.id}: its edit leaves invalid Python"
+
+
+def _without_evidence(form: Form) -> str:
+    return f"{form.id}: it gives wrong values on no practice case (it passes, or only crashes)"
+
+
+def _record_sampled(
+    exercise: CompiledExercise, reference: Reference, own: list[Form], tolerance: Tolerance
+) -> Iterator[str]:
+    """Only its own mistakes, and each alone, since every one takes thousands of calls."""
+    for form in own:
+        with reference.edited([form]) as fits:
+            if not fits:
+                yield _misfit(form, reference)
+                continue
+            runs = [reference.outcomes(case, case.rule.get("calls", 0) * 5 // 2) for case in exercise.cases]
+        profiles = {}
+        for index, (case, outcomes) in enumerate(zip(exercise.cases, runs, strict=True)):
+            if (table := outcomes[0].sample) is not None:
+                profiles[index] = profile_of(table, _ENTRIES_IN_A_PROFILE)
+                outcomes[0] = replace(outcomes[0], sample=table[: case.rule["calls"]])
+        trial = Trial.of(exercise, runs, tolerance)
+        twins = [item.mistakes[0] for item in alike(trial)]
+        if all(verdict.fault in (None, "error") for verdict in trial.verdicts):
+            yield _without_evidence(form)
+        elif not twins:
+            exact = map(fingerprint, exercise.cases, trial.verdicts)
+            recorded = [profiles.get(index, item) for index, item in enumerate(exact)]
+            exercise.behaviours.append(Behaviour([form.id], recorded, form.value))
+        elif twins[0] != form.id:
+            yield f"{form.id}: the practice cases cannot tell it from {twins[0]}"
+
+
+def _record_exact(
+    exercise: CompiledExercise, reference: Reference, own: list[Form], inherited: list[Form], tolerance: Tolerance
+) -> list[str]:
     problems: list[str] = []
     telling_case: dict[int, int] = defaultdict(int)
     alone: dict[tuple[int, int], list[int]] = {}
@@ -191,21 +258,17 @@ def record(
     def twin_of(outcomes: list[Fingerprint]) -> Behaviour | None:
         return next((item for item in exercise.behaviours if all(map(are_equal, outcomes, item.fingerprints))), None)
 
-    own = _forms(exercise.name, declared[exercise.name])
     for form in own:
         behaviour = behaviour_of(form)
-        if (absent := form.text_not_in(reference.source(exercise.name))) is not None:
-            problems.append(f"{form.id}: its edit does not fit the reference function, which has no `{absent}`")
-        elif behaviour is None:
-            problems.append(f"{form.id}: its edit leaves invalid Python")
+        if behaviour is None:
+            problems.append(_misfit(form, reference))
         elif not has_evidence(behaviour.fingerprints):
-            problems.append(f"{form.id}: it gives wrong values on no practice case (it passes, or only crashes)")
+            problems.append(_without_evidence(form))
         elif (twin := twin_of(behaviour.fingerprints)) is None:
             exercise.behaviours.append(behaviour)
         elif twin.mistakes != behaviour.mistakes:
             problems.append(f"{form.id}: the practice cases cannot tell it from {twin.mistakes[0]}")
 
-    inherited = [form for other in reversed(reference.calls) for form in _forms(other, declared[other])]
     for form in sorted(inherited, key=lambda form: not form.is_first)[:_MAX_INHERITED]:
         behaviour = behaviour_of(form)
         if behaviour and has_evidence(behaviour.fingerprints) and not twin_of(behaviour.fingerprints):
@@ -221,12 +284,4 @@ def record(
             elif len(twin.mistakes) == 2:
                 ambiguous.append(twin)
     exercise.behaviours = [item for item in exercise.behaviours if not any(item is twin for twin in ambiguous)]
-
-    used = {name for item in exercise.behaviours for name in item.mistakes}
-    exercise.mistakes = {
-        f"{other}.{mistake.id}": _known(other, mistake, reference.source(other))
-        for other, declaration in declared.items()
-        for mistake in declaration.mistakes
-        if f"{other}.{mistake.id}" in used
-    }
-    return list(dict.fromkeys(problems))
+    return problems

@@ -45,7 +45,8 @@ def compile_assignment(course: Course, name: str, seed: str | None) -> Compiled:
         if seed is None:
             reference = Reference(own, list(homes), programs)
             others = {other: _declaration(homes[other].declaration(other)) for other in [*reference.calls, own]}
-            add_probes(exercise, reference, draw_cases(declared, own, _SPARE_SEED, path)[1], tolerance)
+            if not exercise.is_sampled:
+                add_probes(exercise, reference, draw_cases(declared, own, _SPARE_SEED, path)[1], tolerance)
             compiled["problems"] += record(exercise, reference, others, tolerance)
             _add_guidance(exercise, declared, function, reference)
             needed.append(hints_phrase(own, declared))

@@ -85,6 +85,7 @@ class Attempts:
             RunCases.of(code, self.decisive[name])
             for name, code in codes.items()
             if not code.files and not any(other in self.bundle.exercises for other, _ in code.stand_ins)
+            if not self.decisive[name].is_sampled  # too slow to share the patience
         ]
         if len(jobs) < 2:
             return

@@ -52,6 +52,9 @@ def rounded_down(points: float) -> float:
 def _credit(case: CompiledCase, verdict: Verdict, got: Any, tolerance: Tolerance) -> float:
     if verdict.has_right_values:
         return WRONG_FORM if verdict.fault else 1.0
+    if case.is_sampled:
+        is_only_misshapen = verdict.fault == Fault.SHAPE and all(gap.event.kind == "layout" for gap in verdict.gaps)
+        return WRONG_FORM if is_only_misshapen else 0.0
     if verdict.fault not in (Fault.STRUCTURE, Fault.SHAPE, Fault.VALUES) or "max_bytes" in case.rule:
         return 0.0
     values = list(_Comparison(case, tolerance).values(case.expected, got))

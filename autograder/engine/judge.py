@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from autograder.engine.distribution import Gap, gaps
 from autograder.engine.execute.outcome import Outcome
 from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.rules import Tolerance
+from autograder.engine.model.samples import FIRST_ENTRY
 from autograder.engine.model.values import code_points, decode
 
 Path = tuple[int | str, ...]
@@ -32,6 +34,7 @@ class Part:
 class Verdict:
     fault: Fault | None
     parts: list[Part] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
 
     @property
     def has_right_values(self) -> bool:
@@ -46,6 +49,9 @@ def judge(case: CompiledCase, outcomes: Sequence[Outcome], tolerance: Tolerance)
     faults: set[Fault | None] = set()
     if "max_bytes" in rule and outcomes[0].peak_bytes > rule["max_bytes"]:
         faults.add(Fault.MEMORY)
+    if case.is_sampled:
+        verdict = _judge_sample(rule, outcomes[0], parts)
+        return verdict if verdict.fault or not faults else Verdict(Fault.MEMORY)
     if rule["kind"] == "equal":
         for part in parts:
             part.fault = part.fault or _compare(part.expected, part.got, rule, tolerance)
@@ -56,6 +62,20 @@ def judge(case: CompiledCase, outcomes: Sequence[Outcome], tolerance: Tolerance)
             faults.add(Fault.PROPERTY)
         parts = []
     return Verdict(next((fault for fault in Fault if fault in faults), None), parts)
+
+
+def _judge_sample(rule: dict[str, Any], outcome: Outcome, parts: list[Part]) -> Verdict:
+    """`parts` are those of one call, which can show only a wrong shape or structure."""
+    table = outcome.sample
+    if table is None or table.shape != (rule["calls"], FIRST_ENTRY + rule["width"]) or not outcome.repeats:
+        return Verdict(Fault.DISTRIBUTION)
+    found = gaps(rule["profile"], table)
+    if any(gap.event.kind == "layout" and gap.share == 1 and gap.event.value is None for gap in found):
+        is_of_one_shape = len(rule["profile"]["layouts"]) == 1
+        misfits = [part for part in parts if part.fault and (is_of_one_shape or part.got is None)]
+        if fault := next((fault for fault in Fault if any(part.fault == fault for part in misfits)), None):
+            return Verdict(fault, misfits, found)
+    return Verdict(Fault.DISTRIBUTION if found else None, gaps=found)
 
 
 def align(path: Path, expected: Any, got: Any) -> Iterator[Part]:

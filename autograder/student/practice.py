@@ -227,7 +227,7 @@ class Practice:
                         return False
         except Exception:  # the student's, which the message that follows explains
             return False
-        return True
+        return callable(function)
 
 
 def _not_run(attempt: Attempt, kernel: Program, saved: Program) -> list[str]:

@@ -22,6 +22,8 @@ _HIDDEN_SCORE = 1e6  # -1e9 and -inf count as the same
 
 
 def fingerprint(case: CompiledCase, verdict: Verdict) -> Fingerprint:
+    if case.is_sampled:  # enough to group a class's answers; `alike` recognises mistakes
+        return f"{verdict.fault} {zlib.crc32(str(verdict.gaps).encode()):x}"
     if not case.at_full_precision:
         return None
     if verdict.has_right_values:

@@ -1,13 +1,13 @@
 """The one ranking of the detectors. Each takes the evidence and returns its clues, or none."""
 
-from autograder.engine.diagnose import explained, general, probed, remainder
+from autograder.engine.diagnose import chance, explained, general, probed, remainder
 from autograder.engine.diagnose.clues import Clue
 from autograder.engine.diagnose.evidence import Evidence
 from autograder.engine.diagnose.symptoms import wrong_parts
 from autograder.engine.words import Message
 
 # After one of these, the results say nothing about the rest of the code.
-_OVERRIDING = (general.changed_signature, general.hidden_function, general.star_imported_library)
+_OVERRIDING = (general.changed_signature, general.hidden_function, general.star_imported_library, chance.by_statistics)
 # The order in which to mend them, after whatever stops the function on every input.
 _CAUSES = (
     general.placeholders,
@@ -26,7 +26,7 @@ def diagnose(evidence: Evidence) -> list[Clue]:
         return library
     clues = _wrong_results(evidence) if trial.failing else []
     if len(clues) == 1:
-        clues[0].details = [*clues[0].details, *wrong_parts(trial)]
+        clues[0].details = [*clues[0].details, *chance.measured(evidence, clues[0]), *wrong_parts(trial)]
     clues += [clue for detect in _SIDE_EFFECTS for clue in detect(evidence)]
     for clue in clues:
         # A catalogue's words may say that all else is right.

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from autograder.engine.diagnose import behaviour
+from autograder.engine.diagnose.alike import only_alike
 from autograder.engine.diagnose.clues import Clue
 from autograder.engine.diagnose.crashes import explain_error
 from autograder.engine.diagnose.known import Known, exactly
@@ -50,10 +51,14 @@ class Evidence:
         """The known mistakes that give the very same results on every case."""
         if self.placeholders:
             return []
+        if self.trial.exercise.is_sampled:
+            return [Known(id, facts) for id, facts in only_alike(self.trial)]
         return exactly(self.trial.exercise, behaviour.fingerprints(self.trial), self.called)
 
     @cached_property
     def report(self) -> Report:
+        if self.trial.exercise.is_sampled:
+            return Report(known=self.known, is_complete=bool(self.known))
         exercise, budget = self.trial.exercise, 0 if self.placeholders else _BUDGET
         if self.placeholders:  # zeros are what many a mistake gives too
             exercise = replace(exercise, behaviours=[])

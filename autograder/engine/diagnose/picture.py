@@ -17,7 +17,7 @@ def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
     for index in trial.failing:
         case = trial.exercise.cases[index]
         part = next((part for part in trial.verdicts[index].parts if part.fault in ("shape", "values")), None)
-        if part is None or part.is_text:
+        if part is None or part.is_text or case.is_sampled:
             continue
         expected, got = part.expected, part.got
         scale = _largest(expected)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from autograder.engine.model.values import decode
 
 MAX_TEXT = 300
@@ -53,6 +55,10 @@ class Outcome:
     peak_bytes: float = 0
     deprecation: str = ""
     """What a library warned that its later versions will refuse."""
+    sample: np.ndarray | None = None
+    """The results of many more calls; see `model.samples`."""
+    repeats: bool = True
+    """The same generator gave the same results again."""
 
     @classmethod
     def from_json(cls, reply: dict[str, Any]) -> "Outcome":
@@ -64,4 +70,6 @@ class Outcome:
             as_text(reply.get("library", "")),
             float(reply.get("peak_bytes", 0)),
             as_text(reply.get("deprecation", "")),
+            np.asarray(decode(reply["sample"]), dtype=float) if "sample" in reply else None,
+            bool(reply.get("repeats", True)),
         )

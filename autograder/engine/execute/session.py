@@ -22,9 +22,11 @@ from autograder.engine.execute.outcome import MAX_TEXT, Place
 from autograder.engine.execute.own_modules import OwnModules
 from autograder.engine.execute.protocol import Code, Host
 from autograder.engine.execute.safeguard import keep_inside
+from autograder.engine.model.samples import sample
 from autograder.engine.model.values import TooLarge, arguments, describe, encode, leaves
 
 _MAX_OPERANDS = 4
+_REPEATED_CALLS = 100
 
 
 class Endless(BaseException):
@@ -34,6 +36,20 @@ class Endless(BaseException):
 def _interrupt(signal_number: int, frame: FrameType | None) -> None:
     if place_of(frame):  # only inside the code under test, whose caller expects it
         raise Endless
+
+
+@contextlib.contextmanager
+def _without_print(namespace: dict[str, Any]) -> Iterator[None]:
+    silent = namespace.setdefault("print", _print_nothing) is _print_nothing
+    try:
+        yield
+    finally:
+        if silent:
+            namespace.pop("print", None)
+
+
+def _print_nothing(*args: Any, **kwargs: Any) -> None:
+    pass
 
 
 class Session:
@@ -133,9 +149,7 @@ class Session:
         except BaseException as error:
             if measure_memory:
                 tracemalloc.stop()
-            if isinstance(error, (TooLarge, MemoryError)) or (
-                self.host.watchdog and isinstance(error, KeyboardInterrupt)
-            ):
+            if self._ends_the_task(error):
                 raise
             outcome["error"] = self.explain(error)
         if self._deprecations:
@@ -145,6 +159,22 @@ class Session:
         if changed := self._changed(call, args, kwargs):
             outcome["changed"] = changed
         return outcome
+
+    def sample(self, call: dict[str, Any], count: int, width: int) -> dict[str, Any]:
+        """What many more calls add to an outcome."""
+        try:
+            # A `print` that is left in must not use up the limit on output, or the time on formatting arrays.
+            with _without_print(self.namespace):
+                table, again = (sample(self.function, call, calls, width) for calls in (count, _REPEATED_CALLS))
+        except BaseException as error:
+            if self._ends_the_task(error):
+                raise
+            return {"error": self.explain(error)}
+        return {"sample": encode(table), "repeats": bool(np.allclose(table[:_REPEATED_CALLS], again, 1e-9, 1e-12))}
+
+    def _ends_the_task(self, error: BaseException) -> bool:
+        is_a_stop = self.host.watchdog is not None and isinstance(error, KeyboardInterrupt)
+        return is_a_stop or isinstance(error, (TooLarge, MemoryError))
 
     def _changed(self, call: dict[str, Any], args: list[Any], kwargs: dict[str, Any]) -> list[str]:
         pairs = [*zip(self._parameters, args, call["args"], strict=False)]

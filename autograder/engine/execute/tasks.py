@@ -6,7 +6,7 @@ from typing import Any
 from autograder.engine.execute.outcome import Error, Outcome
 from autograder.engine.execute.protocol import Code, Host
 from autograder.engine.execute.session import Session
-from autograder.engine.model.exercise import CompiledExercise
+from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 
 _PATIENCE_SECONDS = 0.5
 
@@ -28,6 +28,13 @@ class Inputs:
 
     calls: list[dict[str, Any]]
     measure_memory: bool = False
+    sample: tuple[int, int] | None = None
+    """How many more calls to make, and how many numbers to keep of each."""
+
+    @classmethod
+    def of(cls, case: CompiledCase) -> "Inputs":
+        sample = (case.rule["calls"], case.rule["width"]) if case.is_sampled else None
+        return cls(case.calls, "max_bytes" in case.rule, sample)
 
 
 @dataclass(frozen=True)
@@ -40,8 +47,7 @@ class RunCases:
 
     @classmethod
     def of(cls, code: Code, exercise: CompiledExercise, *, explain: bool = False) -> "RunCases":
-        cases = [Inputs(case.calls, "max_bytes" in case.rule) for case in exercise.cases]
-        return cls(code, cases, exercise.parameters, explain)
+        return cls(code, [*map(Inputs.of, exercise.cases)], exercise.parameters, explain)
 
     def perform(self, host: Host, *, announces: bool = True) -> dict[str, Any]:
         session = Session(self.code, host, self.parameters, explains=self.explain, announces=announces)
@@ -51,6 +57,8 @@ class RunCases:
         wants_the_line = self.explain
         for case in self.cases:
             outcomes = [session.observe(call, case.measure_memory) for call in case.calls]
+            if case.sample and "error" not in outcomes[0]:
+                outcomes[0] |= session.sample(case.calls[0], *case.sample)
             cases.append(outcomes)
             if "changed" in outcomes[0] and wants_the_line:
                 outcomes[0]["changed_at"], wants_the_line = session.find_change(case.calls[0]), False

@@ -24,5 +24,6 @@ class Fault(TextEnum):
     SHAPE = "shape"
     VALUES = "values"
     PROPERTY = "property"
+    DISTRIBUTION = "distribution"
     MEMORY = "memory"
     NOT_BOOLEAN = "not-boolean"

@@ -12,7 +12,7 @@ from autograder.engine.model.values import arguments, decode, leaves
 MISTAKE_PARTS = ("title", "explanation", "fix")
 
 Fingerprint = Any
-"""One case's outcome in a few numbers; see `diagnose.behaviour`."""
+"""One case's outcome in a few numbers; see `diagnose.behaviour`. For a sampled case, a `distribution.Profile`."""
 
 
 @dataclass
@@ -46,6 +46,11 @@ class CompiledCase:
     def at_full_precision(self) -> bool:
         """Compared value by value at full precision, so that its output can identify a mistake."""
         return self.rule["kind"] == "equal" and "decimals" not in self.rule
+
+    @property
+    def is_sampled(self) -> bool:
+        """Called many times, and judged by the distribution of its results. `expected` is one of the oracle's."""
+        return bool(self.rule["kind"] == "distribution")
 
     @property
     def is_probed(self) -> bool:
@@ -121,6 +126,11 @@ class CompiledExercise:
     effects: list[Effect] = field(default_factory=list)
     spare_cases: list[CompiledCase] = field(default_factory=list)
     """Never graded and never searched on. They confirm what the search has found."""
+
+    @property
+    def is_sampled(self) -> bool:
+        """Then no edit is proved right by the results of single calls, so there are no probes and no repair search."""
+        return any(case.is_sampled for case in self.cases)
 
     def named(self, case: CompiledCase) -> dict[str, Any]:
         """Fresh arguments of the case's first call."""

@@ -41,6 +41,8 @@ def encode(value: Any, max_bytes: float = float("inf")) -> Any:
             return item
         if isinstance(item, (bytes, bytearray)):
             return {"@": "bytes", "data": item.hex()}
+        if isinstance(item, np.random.Generator) and (seed := _seed_of(item)) is not None:
+            return {"@": "generator", "seed": seed}
         if depth < _MAX_DEPTH:
             if isinstance(item, np.ndarray):
                 return walk(item.tolist(), depth + 1) if item.dtype.kind in "OSU" else _encode_array(np.asarray(item))
@@ -58,6 +60,12 @@ def encode(value: Any, max_bytes: float = float("inf")) -> Any:
     return walk(value, 0)
 
 
+def _seed_of(generator: np.random.Generator) -> int | None:
+    """Drawing leaves it as it is, so a generator that was used is no changed argument."""
+    seed = getattr(getattr(generator.bit_generator, "_seed_seq", None), "entropy", None)
+    return seed if type(seed) is int and seed < 2**63 else None
+
+
 def _encode_array(array: np.ndarray) -> dict[str, Any]:
     if array.dtype.kind == "c" and not array.imag.any():
         array = array.real
@@ -69,7 +77,7 @@ def _encode_array(array: np.ndarray) -> dict[str, Any]:
 
 
 def decode(encoded: Any) -> Any:
-    """The inverse of `encode`, with new writable arrays on every call."""
+    """The inverse of `encode`, with new writable arrays and unused generators on every call."""
     if isinstance(encoded, list):
         return [decode(part) for part in encoded]
     if not isinstance(encoded, dict):
@@ -83,6 +91,8 @@ def decode(encoded: Any) -> Any:
         return {decode(key): decode(part) for key, part in encoded["items"]}
     if tag == "bytes":
         return bytes.fromhex(encoded["data"])
+    if tag == "generator":
+        return np.random.default_rng(int(encoded["seed"]))
     if tag == "other":
         return Other(str(encoded["type"])[:60])
     if tag not in ("bool", "int64", "float64"):

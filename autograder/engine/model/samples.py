@@ -1,0 +1,57 @@
+"""The results of many calls of a random function, as a table with one row for each call."""
+
+import contextlib
+import itertools
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from autograder.engine.model.values import arguments, code_points
+
+MAX_NUMBERS = 100
+LAYOUT, SIZE, FIRST_ENTRY = 0, 1, 2
+"""The columns: a checksum of the result's shapes, how many numbers it holds, then those, filled up with zeros."""
+HUGE = 1e30
+"""Stands for infinity, and twice it for NaN, so that every entry can be compared."""
+_MAX_DEPTH = 12
+
+
+def sample(function: Callable[..., Any], call: dict[str, Any], count: int, width: int = MAX_NUMBERS) -> np.ndarray:
+    """Each call gets its own copy of the arguments, and goes on in the generator where the last one stopped."""
+    args, kwargs = arguments(call)
+    table = np.zeros((count, FIRST_ENTRY + width))
+    for row in table:
+        layout, numbers = _flattened(function(*_copied(args), **_copied(kwargs)), 0)
+        row[LAYOUT], row[SIZE] = zlib.crc32(layout.encode(errors="replace")), numbers.size
+        row[FIRST_ENTRY : FIRST_ENTRY + numbers.size] = numbers[:width]
+    return np.where(np.isnan(table), 2 * HUGE, np.clip(table, -HUGE, HUGE))
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items()}
+    return type(value)(map(_copied, value)) if isinstance(value, (list, tuple)) else value
+
+
+def _flattened(value: Any, depth: int) -> tuple[str, np.ndarray]:
+    """Like the judge, it takes a list, a tuple and an array for one another."""
+    if isinstance(value, (str, bytes, bytearray)):
+        text = value if isinstance(value, str) else bytes(value)
+        return f"{isinstance(text, str)} {len(text)}", code_points(text)
+    if isinstance(value, Iterator):
+        value = list(itertools.islice(value, MAX_NUMBERS + 1))
+    with contextlib.suppress(ValueError):  # its items differ in shape
+        if (array := np.asarray(value)).dtype.kind in "biuf":
+            return str(array.shape), array.ravel()
+    keys = sorted(value, key=str) if isinstance(value, dict) else []
+    items = [value[key] for key in keys] if keys else value.tolist() if isinstance(value, np.ndarray) else value
+    if not isinstance(items, (list, tuple)) or not items or depth == _MAX_DEPTH:
+        return type(value).__name__, np.zeros(0)
+    if isinstance(value, np.ndarray):
+        return _flattened(items, depth + 1)
+    layouts, numbers = zip(*(_flattened(item, depth + 1) for item in items), strict=True)
+    return f"{[*map(str, keys)]}{layouts}", np.concatenate(numbers)
