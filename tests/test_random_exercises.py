@@ -11,6 +11,7 @@ from random_exercises import EXERCISES, RIGHT, WRONG
 
 from autograder.build.bundles import load_bundle
 from autograder.build.cases import draw_cases
+from autograder.build.chance import require_no_chance
 from autograder.build.declarations import load_declaration
 from autograder.course.folder import Course
 from autograder.engine.assess import Assessment
@@ -21,6 +22,7 @@ from autograder.engine.model.samples import sample
 from autograder.engine.model.values import encode
 from autograder.engine.notebook.program import Program
 from autograder.errors import KitError
+from autograder.exercise_checks import DeclarationError
 
 
 def source_of(name, body):
@@ -132,3 +134,9 @@ def test_a_case_that_could_not_be_graded_fairly_is_refused(tmp_path, case, advic
     with pytest.raises(KitError, match="line 4") as refusal:
         draw_cases(load_declaration(path), "noise", "seed", path)
     assert advice in str(refusal.value)
+
+
+def test_a_result_that_is_only_nearly_certain_is_not_compared_exactly():
+    call = {"args": encode([np.random.default_rng(1)]), "kwargs": {}}
+    with pytest.raises(DeclarationError, match="depends on chance"):
+        require_no_chance(lambda rng: rng.random() < 0.99, call)

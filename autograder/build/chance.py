@@ -14,6 +14,7 @@ from autograder.exercise_checks import require
 _NUMBERS_IN_A_SAMPLE = 12_000
 _MIN_CALLS, _MAX_CALLS = 500, 4000
 _TRIAL_CALLS = 20
+_CALLS_WITHOUT_CHANCE = 300  # a nearly certain result would fail right answers now and then
 
 
 def oracle_distribution(oracle: Callable[..., Any], call: dict[str, Any], calls: int | None) -> dict[str, Any]:
@@ -39,7 +40,7 @@ def oracle_distribution(oracle: Callable[..., Any], call: dict[str, Any], calls:
 
 def require_no_chance(oracle: Callable[..., Any], call: dict[str, Any]) -> None:
     if _generators(call):
-        table = sample(oracle, call, _TRIAL_CALLS, width=10_000)
+        table = sample(oracle, call, _CALLS_WITHOUT_CHANCE, width=10_000)
         require(
             np.allclose(table, table[0], rtol=1e-9, atol=1e-12),
             "the result depends on chance, so a right answer that draws in another way would fail. "
