@@ -14,7 +14,7 @@ lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
-	$(BIN)/mypy autograder benchmarks solutions/*.py solutions/*/exercises/*.py
+	$(BIN)/mypy autograder benchmarks tools solutions/*.py solutions/*/exercises/*.py
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 from nbgrader import preprocessors, utils
 from nbgrader.nbgraderformat.common import SchemaMismatchError
 
+from autograder.build.embed import embed_pictures
 from autograder.build.localise import localise
 from autograder.course.folder import Course
 from autograder.course.lesson import Lesson
@@ -53,6 +54,7 @@ def make_handout(course: Course, name: str, language: str | None = None) -> Hand
         checksums = preprocessors.ComputeChecksums()
         _apply(notebook, preprocessors.LockCells(), stubs, preprocessors.ClearOutput())
         _apply(notebook, preprocessors.CheckCellMetadata(), checksums)
+        embed_pictures(notebook, lesson.folder)
         whole = copy.deepcopy(notebook)
         _apply(notebook, preprocessors.ClearHiddenTests(), preprocessors.ClearMarkScheme(), checksums)
     except SchemaMismatchError as error:

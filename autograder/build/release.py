@@ -1,6 +1,7 @@
 """Build `assignments/` from `solutions/` and `grading.toml`."""
 
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import nbformat
@@ -8,6 +9,7 @@ import nbformat
 from autograder.build.bundles import load_bundle
 from autograder.build.cache import load_compiled
 from autograder.build.checker import checker_zip
+from autograder.build.facts import add_facts
 from autograder.build.handout import make_handout
 from autograder.course.folder import Course
 from autograder.course.lesson import Lesson
@@ -25,9 +27,10 @@ LOST_MISTAKES = (
 )
 
 
-def released_files(course: Course, name: str) -> dict[Path, bytes]:
-    folder = course.released / name
-    data = course.lessons[name].data_files()
+def released_files(course: Course, name: str, due: datetime | None = None) -> dict[Path, bytes]:
+    """`due` is the class's due date, from a caller that has asked the gradebook. Else grading.toml's is shown."""
+    folder, lesson = course.released / name, course.lessons[name]
+    data = lesson.data_files() | _loose_pictures(lesson)
     for path, content in data.items():
         if b"BEGIN SOLUTION" in content or b"BEGIN HIDDEN TESTS" in content:
             raise KitError(
@@ -41,8 +44,20 @@ def released_files(course: Course, name: str) -> dict[Path, bytes]:
         languages = {f"{name}.ipynb": course.settings.language}
         files[folder / checker_name(name)] = checker_zip(course, name)
     for filename, language in languages.items():
-        files[folder / filename] = (nbformat.writes(make_handout(course, name, language).released) + "\n").encode()
+        notebook = make_handout(course, name, language).released
+        add_facts(notebook, course, name, course.words(language), due or course.settings.of(name).due)
+        files[folder / filename] = (nbformat.writes(notebook) + "\n").encode()
     return files
+
+
+def _loose_pictures(lesson: Lesson) -> dict[str, bytes]:
+    """Those that the lesson does not embed, or also names in another way, as in a link."""
+    text, shown = "\n".join(cell.source for cell in lesson.cells), lesson.shown_pictures
+    return {
+        path.relative_to(lesson.folder).as_posix(): path.read_bytes()
+        for path in lesson.picture_files()
+        if path not in shown or text.count(path.name) > shown.count(path)
+    }
 
 
 def stale_files(files: dict[Path, bytes]) -> dict[Path, bytes]:
@@ -53,9 +68,9 @@ def _filename(name: str, language: str) -> str:
     return f"{name}.ipynb" if language == ENGLISH else f"{name}.{language}.ipynb"
 
 
-def release(course: Course, name: str) -> list[str]:
+def release(course: Course, name: str, due: datetime | None = None) -> list[str]:
     """Returns the known mistakes that no longer apply, each with its reason. They cost a diagnosis, never a mark."""
-    files = released_files(course, name)
+    files = released_files(course, name, due)
     bundle = load_bundle(course, name, hidden=not course.is_repository)
     with new_executor(bundle.rules.limits, [course.root]) as executor:
         if failures := failing_references(bundle, course.lessons[name], executor):
@@ -80,11 +95,12 @@ def failing_references(bundle: Bundle, lesson: Lesson, executor: Executor) -> li
 
 def withdraw(course: Course, name: str) -> None:
     """Remove a dropped assignment's generated files, and nothing that someone else put there."""
-    folder = course.released / name
+    folder, lesson = course.released / name, course.lessons[name]
     for filename in (
         *(_filename(name, language) for language in course.languages),
         checker_name(name),
-        *course.lessons[name].data_files(),
+        *lesson.data_files(),
+        *(path.relative_to(lesson.folder) for path in lesson.picture_files()),
     ):
         (folder / filename).unlink(missing_ok=True)
     if folder.is_dir() and not any(folder.iterdir()):

@@ -18,6 +18,7 @@ from autograder.errors import KitError
 from autograder.files import read_text, write_atomically
 
 _POINTS = 3
+_ESTIMATE = {"difficulty": 1, "minutes": 5}
 _IGNORED_BY_NBGRADER = ("feedback", "exercises")
 _ANSWER = """def {name}(x):
     ### BEGIN SOLUTION
@@ -101,9 +102,10 @@ def _new_lesson(assignment: str) -> Any:
 def _section(course: Course, name: str) -> list[Any]:
     tasks = {language: course.words(language).say("scaffold.task") for language in course.languages}
     check = new_nbgrader_metadata(check_cell_of(name), grade=True, locked=True, points=0)
+    answer = new_nbgrader_metadata(name, solution=True) | {"attnkit": _ESTIMATE}
     return [
         *(new_markdown_cell(f"## {name}\n\n{task}", metadata={"tags": [language]}) for language, task in tasks.items()),
-        new_code_cell(_ANSWER.format(name=name), metadata=new_nbgrader_metadata(name, solution=True)),
+        new_code_cell(_ANSWER.format(name=name), metadata=answer),
         new_code_cell(f'kit.check("{name}")', metadata=check),
     ]
 

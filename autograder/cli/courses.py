@@ -12,7 +12,7 @@ from autograder.build.scaffold import scaffold
 from autograder.build.verify import leaks, verify_answers
 from autograder.cli.grading import warn
 from autograder.course.folder import Course
-from autograder.gradebook.assignment import AssignmentGradebook
+from autograder.gradebook.assignment import AssignmentGradebook, class_due_date
 from autograder.gradebook.configuration import path_warnings
 from autograder.pool import all_cores, worker_pool
 
@@ -22,7 +22,7 @@ def publish(course: Course, names: list[str]) -> dict[str, list[str]]:
     compile_missing(course, names, hidden=not course.is_repository)
     problems = {}
     for name in names:
-        problems[name] = release(course, name)
+        problems[name] = release(course, name, class_due_date(course, name))
         if not course.is_repository:
             with AssignmentGradebook(course, name) as gradebook:
                 gradebook.register()
@@ -56,7 +56,7 @@ def run_release(assignment: str | None) -> None:
 def run_new(assignment: str, exercise: str) -> None:
     course = Course.here()
     notebook, declaration = (path.relative_to(course.root) for path in scaffold(course, assignment, exercise))
-    click.echo(f"Write the lesson and the answer in {notebook},")
+    click.echo(f"Write the lesson and the answer in {notebook} (its difficulty and minutes are cell metadata),")
     click.echo(f"the cases, oracle and mistakes in {declaration},")
     click.echo(f"and its points in grading.toml. Then: attnkit release {assignment} && attnkit verify {assignment}")
 
@@ -70,10 +70,12 @@ def run_verify(assignment: str | None) -> bool:
         released = {name: released_notebook(course, name) for name in names}
         jobs = {name: pool.submit(verify_answers, course.root, released[name]) for name in names}
         for name, job in jobs.items():
-            files = released_files(course, name)
+            files = released_files(course, name, class_due_date(course, name))
             problems = [f"{path.name} is out of date. Run `attnkit release`." for path in stale_files(files)]
             files |= {path: path.read_bytes() for path in (course.released / name).rglob("*") if path.is_file()}
             problems += leaks(course, name, files)
+            absent = sorted({path for path in course.lessons[name].shown_pictures if not path.is_file()})
+            problems += [f"The lesson shows {path}, but there is no such file." for path in absent]
             forms, wrong_answers = job.result()
             problems += wrong_answers
             counts = f"{len(course.lessons[name].answers)} exercises, {forms} forms of known mistakes"

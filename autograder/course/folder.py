@@ -3,7 +3,8 @@
 from functools import cached_property
 from pathlib import Path
 
-from autograder.course.lesson import Lesson, files_under
+from autograder.course.lesson import Lesson, code_under, files_under
+from autograder.course.pictures import MEDIA_TYPES, is_only_a_picture
 from autograder.course.seed import read_seed
 from autograder.course.settings import NbgraderTable, Settings, load_settings, named_assignments, unknown_name
 from autograder.course.texts import language_files, read_texts
@@ -117,12 +118,14 @@ class Course:
         return Words(language or self.settings.language, self.locales)
 
     def shared_files(self) -> list[Path]:
-        """What any declaration may import or read: all in `solutions/` that belongs to no assignment, but words."""
+        """What any declaration may use: all in `solutions/` that belongs to no assignment, but words and pictures."""
         words = [path for paths in self._shared_text_files.values() for path in paths]
         entries = [entry for entry in sorted(self.solutions.glob("[!.]*")) if entry.name != "__pycache__"]
         folders = [entry for entry in entries if entry.is_dir() and not any(entry.glob("*.ipynb"))]
         files = [entry for entry in entries if entry.is_file() and entry.suffix != ".ipynb" and entry not in words]
-        return files + [path for folder in folders for path in files_under(folder)]
+        files += [path for folder in folders for path in files_under(folder)]
+        code = code_under(self.solutions) if any(path.suffix.lower() in MEDIA_TYPES for path in files) else ""
+        return [path for path in files if not is_only_a_picture(path, self.solutions, code)]
 
     @property
     def taught(self) -> list[str]:

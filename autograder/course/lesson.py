@@ -2,13 +2,15 @@
 
 import ast
 import json
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from autograder.course.pictures import is_only_a_picture, pictures_in
 from autograder.course.texts import LANGUAGE_CODE, language_files, read_texts
-from autograder.engine.model.released import check_cell_of
+from autograder.engine.model.released import check_cell_of, grade_id
 from autograder.engine.notebook.normalise import program_of
 from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import Cell, Unreadable, parse_notebook
@@ -17,7 +19,16 @@ from autograder.errors import KitError
 from autograder.files import read_text
 
 DECLARATIONS = "exercises"
+MAX_DIFFICULTY = 3
 _TAGGED_COMMENT = re.compile(rf"^[ \t]*# {LANGUAGE_CODE.pattern}:.*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What an answer asks of a student, in its author's opinion."""
+
+    difficulty: int | None = None
+    minutes: int | None = None
 
 
 @dataclass
@@ -52,6 +63,21 @@ class Lesson:
         if not isinstance(needs, list) or not all(isinstance(name, str) for name in needs):
             raise KitError(f'{self.path}: write its metadata as "attnkit": {{"needs": ["01_self_attention"]}}.')
         return needs
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """By `grade_id`."""
+        estimates = {}
+        for cell in json.loads(self.text, strict=False).get("cells", []):
+            if (label := grade_id(cell)) and (own := cell["metadata"].get("attnkit")) is not None:
+                if not _is_estimate(own):
+                    raise KitError(
+                        f'{self.path}: the metadata of the cell `{label}` has "attnkit": {json.dumps(own)[:80]}. '
+                        f'Write it as {{"difficulty": 2, "minutes": 15}}, with whole numbers: a difficulty from 1 to '
+                        f"{MAX_DIFFICULTY}, and at least 1 minute. Either may be left out."
+                    )
+                estimates[label] = Estimate(**own)
+        return estimates
 
     @cached_property
     def program(self) -> Program:
@@ -92,15 +118,37 @@ class Lesson:
     def texts(self) -> dict[str, dict[str, str]]:
         return read_texts(self.text_files)
 
+    @cached_property
+    def shown_pictures(self) -> list[Path]:
+        """Those that its Markdown shows, in any language."""
+        texts = [cell.source for cell in self.cells if cell.kind == "markdown"]
+        return [picture.path for text in texts for picture in pictures_in(text, self.folder)]
+
+    def picture_files(self) -> list[Path]:
+        """Those in its folder that no code reads. Nothing that is compiled or graded depends on them."""
+        code = "\n".join(cell.source for cell in self.cells if cell.kind == "code") + code_under(self.folder)
+        return [path for path in files_under(self.folder) if is_only_a_picture(path, self.folder, code)]
+
     def source_files(self) -> list[Path]:
-        """All in its folder but notebooks and words."""
-        words = [path for paths in self.text_files.values() for path in paths]
-        return [path for path in files_under(self.folder) if path not in words]
+        """All in its folder but notebooks, words and pictures."""
+        others = [path for paths in self.text_files.values() for path in paths] + self.picture_files()
+        return [path for path in files_under(self.folder) if path not in others]
 
     def data_files(self) -> dict[str, bytes]:
-        """Whatever is not a declaration, such as pictures or data, goes to the students with the notebook."""
+        """Whatever is not a declaration goes to the students with the notebook."""
         paths = [path.relative_to(self.folder) for path in self.source_files()]
         return {path.as_posix(): (self.folder / path).read_bytes() for path in paths if path.parts[0] != DECLARATIONS}
+
+
+def _is_estimate(stored: object) -> bool:
+    highest = {"difficulty": MAX_DIFFICULTY, "minutes": math.inf}
+    return isinstance(stored, dict) and all(
+        type(value) is int and 1 <= value <= highest.get(key, 0) for key, value in stored.items()
+    )
+
+
+def code_under(folder: Path) -> str:
+    return "\n".join(path.read_text("utf-8", "replace") for path in files_under(folder) if path.suffix == ".py")
 
 
 def files_under(folder: Path) -> list[Path]:

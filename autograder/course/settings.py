@@ -140,6 +140,11 @@ class Settings(_Table):
         return self.assignments.get(assignment, Assignment())
 
 
+def in_zone(moment: datetime, settings: Settings) -> datetime:
+    zone = ZoneInfo(settings.late.timezone)
+    return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
 def load_settings(path: Path, defaults: Path, only: Collection[str] = ()) -> Settings:
     """With `only`, the other tables keep their defaults, so that a fault in them stops nothing."""
     merged = {key: value for key, value in _read(defaults).items() if key != "assignments"}

@@ -1,6 +1,7 @@
 """One assignment in nbgrader's gradebook, read and written in bulk: its own API commits once for every cell."""
 
 from collections.abc import Collection, Mapping
+from datetime import datetime
 from typing import Any
 
 from nbgrader import api
@@ -290,6 +291,14 @@ class AssignmentGradebook:
     def _insert(self, model: Any, rows: list[dict[str, Any]]) -> None:
         if rows:
             self._session.execute(insert(model.__table__), rows)
+
+
+def class_due_date(course: Course, name: str, step: Any = None) -> datetime | None:
+    """Without anyone's extension. None also where there is no gradebook to ask."""
+    if course.is_repository or is_absent(step.coursedir if step else course_directory(course)):
+        return None
+    with AssignmentGradebook(course, name, step, may_start_afresh=True) as gradebook:
+        return gradebook.due_dates.of_class
 
 
 def _name(row: Any) -> str:

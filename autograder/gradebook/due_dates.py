@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from autograder.course.settings import Settings
-from autograder.gradebook.late import Lateness, in_zone, lateness, read_timestamp, shown
+from autograder.course.settings import Settings, in_zone
+from autograder.gradebook.late import Lateness, lateness, read_timestamp, shown
 from autograder.gradebook.memory import Memory
 from autograder.gradebook.submission import Submission
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
-from autograder.course.settings import YEARS, Settings
+from autograder.course.settings import YEARS, Settings, in_zone
 
 SHOWN = "%Y-%m-%d %H:%M %Z"
 _SAKAI = re.compile(r"^(\d{4})(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\d{3})$")
@@ -41,11 +41,6 @@ class Lateness:
 
 def _percent(days: int, settings: Settings) -> float:
     return min(settings.late.max_percent, days * settings.late.percent_per_day)
-
-
-def in_zone(moment: datetime, settings: Settings) -> datetime:
-    zone = ZoneInfo(settings.late.timezone)
-    return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
 def shown(moment: datetime, settings: Settings) -> str:

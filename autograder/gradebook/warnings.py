@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from autograder.build.facts import outdated_facts
 from autograder.course.seed import LostSeed
 from autograder.engine.terminal import counted
 from autograder.gradebook.assignment import AssignmentGradebook
@@ -15,6 +16,7 @@ _MAX_NAMED = 10
 def setting_warnings(gradebook: AssignmentGradebook) -> list[str]:
     config, course = gradebook.config, gradebook.course
     warnings = [*_in_any_case(gradebook), *late_setting_warnings(config), *path_warnings(course.root)]
+    warnings += outdated_facts(course, gradebook.released, gradebook.due_dates.of_class)
     absent = [student for student in course.settings.late.extra_hours if not (course.submitted / student).is_dir()]
     if strangers := gradebook.strangers(absent):
         warnings.append(f"`late.extra_hours` in grading.toml has ids that the course lacks: {', '.join(strangers)}")

@@ -1,7 +1,8 @@
 """Lay a student's cells over the assignment's own, whatever was deleted, moved, doubled or stripped of metadata."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from autograder.engine.model.released import ReleasedNotebook, grade_id, nbgrader_metadata
@@ -9,6 +10,7 @@ from autograder.engine.model.result import Result
 from autograder.engine.notebook.read import Cell
 from autograder.engine.notebook.source import parse_cell
 from autograder.engine.words import Message
+from autograder.grading.additions import as_written
 
 
 @dataclass
@@ -27,6 +29,10 @@ class PlacedCell:
     def label(self) -> str | None:
         return grade_id(self.original)
 
+    @cached_property
+    def lesson_text(self) -> str:
+        return as_written(self.original["source"])
+
     @property
     def is_answer(self) -> bool:
         return bool(nbgrader_metadata(self.original).get("solution"))
@@ -37,13 +43,13 @@ class PlacedCell:
 
     def is_work(self, source: str) -> bool:
         """Not the stub, in any language: the course's may have changed since the notebook was handed out."""
-        return source.strip() not in ("", self.original["source"].strip(), *self.text_stubs)
+        return source.strip() not in ("", self.lesson_text.strip(), *self.text_stubs)
 
 
 def restore(released: ReleasedNotebook, cells: list[Cell], result: Result) -> tuple[list[PlacedCell], list[Message]]:
     """An exercise's answer is the cell that was graded, wherever it stood."""
     graded_code, lesson_texts = {name: item.code for name, item in result.exercises.items()}, released.lesson_texts
-    placed = [PlacedCell(cell, cell["source"], released.text_stubs) for cell in released.cells]
+    placed = [PlacedCell(cell, as_written(cell["source"]), released.text_stubs) for cell in released.cells]
     by_label = {place.label: place for place in placed if place.label}
     by_source = {place.source.strip(): place for place in placed}
     by_code = {code: by_label[name] for name, code in reversed(list(graded_code.items())) if code and name in by_label}
@@ -54,6 +60,10 @@ def restore(released: ReleasedNotebook, cells: list[Cell], result: Result) -> tu
     }
     current, foreign = placed[0], []
     for cell in cells:
+        if cell.kind != "code" and (written := as_written(cell.source)) != cell.source:
+            if not written.strip():
+                continue
+            cell = replace(cell, source=written)
         place = (
             by_code.get(cell.source)
             or by_label.get(cell.grade_id or cell.id or "")
@@ -67,7 +77,7 @@ def restore(released: ReleasedNotebook, cells: list[Cell], result: Result) -> tu
             continue
         current, place.is_present = place, True
         if cell.kind == "markdown" and not place.is_answer:
-            place.typed_in = _new_lines(cell.source, place.original["source"], lesson_texts)
+            place.typed_in = _new_lines(cell.source, place.lesson_text, lesson_texts)
         if place.is_answer and place.is_work(cell.source):
             if not place.is_answered:
                 place.source = cell.source

@@ -16,7 +16,7 @@ from autograder.build.release import LOST_MISTAKES, release
 from autograder.course.folder import Course
 from autograder.engine.terminal import counted, printable
 from autograder.errors import KitError
-from autograder.gradebook.assignment import AssignmentGradebook
+from autograder.gradebook.assignment import AssignmentGradebook, class_due_date
 from autograder.gradebook.batch import grade_in_turn
 from autograder.gradebook.grader import confinement_warning
 from autograder.gradebook.submission import submitters
@@ -81,7 +81,8 @@ class AssignmentExporter(_KitExporter, NotebookExporter):
 
     def convert(self, name: str) -> None:
         self.before(self.course.solutions, name, ".")
-        if problems := release(self.course, name):
+        due = None if self.converter.no_database else class_due_date(self.course, name, self.converter)
+        if problems := release(self.course, name, due):
             for line in (LOST_MISTAKES, *problems):
                 self.warn(line)
         if not self.converter.no_database:

@@ -11,6 +11,7 @@ from autograder.engine.model.released import Item, ReleasedNotebook, grade_id
 from autograder.engine.words import Words
 from autograder.errors import KitError
 from autograder.gradebook.marks import Answer, ExportedRow
+from autograder.grading.additions import as_written
 from autograder.lms.cells import folded
 from autograder.lms.grades import escape_cell, write_table
 from autograder.lms.workbook import Table, fitted, header_index, is_too_tall, read_tables, write_workbook
@@ -66,8 +67,9 @@ def deal(rows: Sequence[SheetRow], markers: Sequence[str]) -> dict[str, list[She
 def marking_guide(course: Course, released: ReleasedNotebook, item: Item) -> dict[str, str]:
     lesson, labels = course.lessons[released.assignment], [grade_id(cell) for cell in released.cells]
     before = released.cells[: labels.index(item.name) + (item.kind == "task")]
+    question = next((cell["source"] for cell in reversed(before) if cell["cell_type"] == "markdown"), "")
     return {
-        "question_text": next((cell["source"] for cell in reversed(before) if cell["cell_type"] == "markdown"), ""),
+        "question_text": as_written(question),
         "model_answer": next(cell.source for cell in lesson.cells if cell.grade_id == item.name),
         "rubric": (Words(course.settings.language, lesson.texts).find(f"{item.name}.rubric") or "").strip(),
     }
