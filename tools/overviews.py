@@ -70,7 +70,9 @@ class Overview:
         """Returns where its last block ends."""
         blocks, middle = [start, *_INPUT, *layer, *end], x + _BOX_WIDTH // 2
         first = 1 + len(_INPUT)
-        tops = [_TOP + row * _PITCH + 12 * (row >= first) + 6 * (row >= first + len(layer)) for row in range(len(blocks))]
+        tops = [
+            _TOP + row * _PITCH + 12 * (row >= first) + 6 * (row >= first + len(layer)) for row in range(len(blocks))
+        ]
         self.text(middle, 27, self.words[name], "title")
         frame_height = len(layer) * _PITCH + 9
         self.rect(x - 34, tops[first] - 17, _BOX_WIDTH + 46, frame_height, "frame")

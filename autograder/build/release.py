@@ -79,6 +79,10 @@ def release(course: Course, name: str, due: datetime | None = None) -> list[str]
             )
     for path, content in stale_files(files).items():
         write_atomically(path, content)
+    lesson = course.lessons[name]
+    for picture in lesson.picture_files():  # an earlier release may have copied one that is now embedded
+        if (copy := course.released / name / picture.relative_to(lesson.folder)) not in files:
+            copy.unlink(missing_ok=True)
     return load_compiled(course, name, hidden=False)["problems"]
 
 
