@@ -3,7 +3,8 @@
 import contextlib
 
 from autograder.build.cache import Compiled, load_compiled
-from autograder.build.texts import gather_texts
+from autograder.build.pointers import pointer_texts
+from autograder.build.texts import Needs, gather_texts
 from autograder.build.versions import installed_versions
 from autograder.course.folder import Course
 from autograder.course.lesson import Lesson
@@ -29,7 +30,7 @@ def load_bundle(course: Course, name: str, *, hidden: bool, released: ReleasedNo
         exercises=list(lesson.answers),
         prerequisites={other.name: list(other.answers) for other in earlier},
         practice=exercises_of(practice),
-        texts=gather_texts(course, name, (secret["phrases"] if secret else []) + practice["phrases"]),
+        texts=_texts(course, name, (secret["phrases"] if secret else []) + practice["phrases"]),
         hidden=exercises_of(secret) if secret else None,
         references={exercise: other.reference for other in lessons for exercise in other.answers},
         notebook=released,
@@ -38,6 +39,14 @@ def load_bundle(course: Course, name: str, *, hidden: bool, released: ReleasedNo
         versions=installed_versions(),
         files={path: content for path, content in lesson.data_files().items() if released or path.endswith(".py")},
     )
+
+
+def _texts(course: Course, name: str, phrases: Needs) -> dict[str, dict[str, str]]:
+    texts = gather_texts(course, name, phrases)
+    mistakes = [phrase["key"] for phrase in phrases if phrase["kind"] == "mistake"]
+    for language, table in pointer_texts(course, name, mistakes).items():
+        texts.setdefault(language, {}).update(table)
+    return texts
 
 
 def _check_shares(shares: dict[str, float], exercises: list[str], practice: Compiled) -> None:

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from autograder.course.pictures import is_only_a_picture, pictures_in
 from autograder.course.texts import LANGUAGE_CODE, language_files, read_texts
@@ -16,6 +17,7 @@ from autograder.engine.notebook.program import Program
 from autograder.engine.notebook.read import Cell, Unreadable, parse_notebook
 from autograder.engine.words import Words
 from autograder.errors import KitError
+from autograder.exercise_checks import is_list_of
 from autograder.files import read_text
 
 DECLARATIONS = "exercises"
@@ -65,19 +67,41 @@ class Lesson:
         return needs
 
     @cached_property
+    def _cell_metadata(self) -> dict[str, Any]:
+        """What each cell has under `attnkit`, by `grade_id`."""
+        self.cells  # noqa: B018  (says why, if the file cannot be read)
+        cells = [cell for cell in json.loads(self.text, strict=False).get("cells", []) if grade_id(cell)]
+        return {str(grade_id(cell)): own for cell in cells if (own := cell["metadata"].get("attnkit")) is not None}
+
+    @cached_property
     def estimates(self) -> dict[str, Estimate]:
         """By `grade_id`."""
         estimates = {}
-        for cell in json.loads(self.text, strict=False).get("cells", []):
-            if (label := grade_id(cell)) and (own := cell["metadata"].get("attnkit")) is not None:
-                if not _is_estimate(own):
-                    raise KitError(
-                        f'{self.path}: the metadata of the cell `{label}` has "attnkit": {json.dumps(own)[:80]}. '
-                        f'Write it as {{"difficulty": 2, "minutes": 15}}, with whole numbers: a difficulty from 1 to '
-                        f"{MAX_DIFFICULTY}, and at least 1 minute. Either may be left out."
-                    )
-                estimates[label] = Estimate(**own)
+        for label, own in self._cell_metadata.items():
+            if isinstance(own, dict):
+                own = {key: value for key, value in own.items() if key != "teaches"}
+            if not _is_estimate(own):
+                raise KitError(
+                    f'{self.path}: the metadata of the cell `{label}` has "attnkit": {json.dumps(own)[:80]}. '
+                    f'Write it as {{"difficulty": 2, "minutes": 15}}, with whole numbers: a difficulty from 1 to '
+                    f"{MAX_DIFFICULTY}, and at least 1 minute. Either may be left out."
+                )
+            estimates[label] = Estimate(**own)
         return estimates
+
+    @cached_property
+    def teaches(self) -> dict[str, list[str]]:
+        """By exercise, patterns for the findings that point to its section."""
+        teaches = {}
+        for label, own in self._cell_metadata.items():
+            if label in self.answers and isinstance(own, dict) and "teaches" in own:
+                if not is_list_of(own["teaches"], str):
+                    raise KitError(
+                        f"{self.path}: in the metadata of the cell `{label}`, write `teaches` as a list of "
+                        'findings, such as ["edit.keepdims", "softmax.*-without-keepdims"].'
+                    )
+                teaches[label] = own["teaches"]
+        return teaches
 
     @cached_property
     def program(self) -> Program:

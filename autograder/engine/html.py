@@ -39,7 +39,7 @@ border:1px solid #fff;color:#111;background:#fff}
 .ak .ak-heat .ak-wrong{font-weight:700}
 .ak summary{cursor:pointer;display:list-item;color:#1f5aa6}
 .ak details{margin:.3em 0}.ak details details{margin-left:1em}
-.ak-quiet{color:#55606e;font-size:.92em}
+.ak-quiet,.ak-pointer{color:#55606e;font-size:.92em}
 """
 
 
@@ -58,7 +58,12 @@ def findings_html(findings: Sequence[Finding]) -> str:
             parts.append(f'<div class="ak-finding"><p>{headline}</p><p>{explanation}</p></div>')
         else:
             parts.append(f'<details class="ak-finding"><summary>{headline}</summary><p>{explanation}</p></details>')
-    return "".join(parts)
+    return "".join(parts + [f'<p class="ak-pointer">{prose(pointer)}</p>' for pointer in pointers(findings)])
+
+
+def pointers(findings: Sequence[Finding]) -> list[str]:
+    """Each section once, however many findings lead to it."""
+    return list(dict.fromkeys(finding.pointer for finding in findings if finding.pointer))
 
 
 def _badge(number: int) -> str:

@@ -55,6 +55,7 @@ def result_text(name: str, result: ExerciseResult, words: Words) -> str:
         for line in sorted({*finding.lines, *shapes}):
             mark = "▶" if shapes and line in finding.lines else " "
             lines.append(f"   {mark}{line} | {code[line - 1].strip()}{shapes.get(line, '')}")
+    lines += [f"  {pointer}" for pointer in html.pointers(result.findings)]
     if picture := result.picture:
         lines.append(f"  {words.say('label.picture', part=picture.part, call=picture.call)}")
         lines += [f"    {line}" for table in picture.tables[:2] for line in _table_text(table, words)]

@@ -30,6 +30,8 @@ class Finding:
     """All its lines, `line` among them."""
     shapes: list[list[Any]] = field(default_factory=list)
     """A line's number, and the shapes of the arrays that it makes."""
+    pointer: str = ""
+    """A line that names the section of the course that teaches this, if there is one."""
 
     def __post_init__(self) -> None:
         self.lines = self.lines or ([self.line] if self.line else [])
@@ -46,6 +48,9 @@ class Finding:
         key = "label.finding-at-lines" if len(self.lines) > 1 else key
         lines = words.say("language.between_names").join(_ranges(self.lines))
         self.message = words.join([words.say(key, name=exercise, line=lines, title=self.title), self.explanation])
+        # By the message and not the id, so that a course that gives only hints does not give the cause away here.
+        taught_in = words.find(f"taught-in.{message.key}")
+        self.pointer = words.say(f"pointer.{taught_in}") if taught_in and taught_in != exercise else ""
 
 
 def _ranges(numbers: list[int]) -> list[str]:
