@@ -1,5 +1,6 @@
 """Read, change and run notebooks in tests."""
 
+import re
 from pathlib import Path
 
 import nbformat
@@ -10,6 +11,8 @@ from autograder.engine.words import Words
 
 ROOT = Path(__file__).parents[1]
 SOLUTIONS = ROOT / "solutions"
+# Matplotlib warns "Glyph 29702 ... missing from font", but in a label with $...$ it logs "does not have a glyph".
+MISSING_GLYPH = re.compile(r"Glyph \d+ .* missing from|does not have a glyph.*")
 
 
 def read(path):
@@ -28,8 +31,9 @@ def cell(notebook, grade_id):
 
 
 def run(notebook, folder, **options):
-    """Run all cells in a real kernel. A cell that raises fails the test."""
+    """Run all cells in a real kernel. A cell that raises, or draws a character as a box, fails the test."""
     NotebookClient(notebook, timeout=900, resources={"metadata": {"path": str(folder)}}, **options).execute()
+    assert not MISSING_GLYPH.findall(printed(notebook)), "a picture has characters that its font lacks"
     return notebook
 
 

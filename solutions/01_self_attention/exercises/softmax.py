@@ -28,13 +28,15 @@ def cases(draw: Draw) -> Iterator[Group]:
         Case(draw.normal(batch, heads, rows, columns), axis=-2),
     )
     offsets = np.array([[1000.0], [0.0], [-1000.0]])
+    high = draw.normal(3, 3) + 1000
     yield Group(
         "scores-1000",
-        Case(draw.normal(3, 3) + 1000),
+        Case(high),
         Case(draw.normal(3, 3) - 1000),
         Case(draw.normal(3, 3) + offsets),
         Case(draw.normal(3, 3) + offsets.T),
         Case(draw.normal(3, 3) + offsets.T, axis=0),
+        Case(high[0].copy()),  # some answers have a branch of their own for one axis
     )
     hidden = np.where(draw.mask(4, 4), draw.normal(4, 4), -np.inf)
     yield Group("inf-gives-exactly-0", Case(hidden).with_exact_zeros())
