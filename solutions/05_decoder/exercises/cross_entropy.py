@@ -36,6 +36,7 @@ def cases(draw: Draw) -> Iterator[Group]:
         case(3, 4, offsets=extremes[:, None]),
         case(4, 3, offsets=extremes),
         case(2, 2, 3, offsets=-extremes),
+        case(4, offsets=1000.0),
         weight=2,
     )
 

@@ -20,10 +20,12 @@ def cases(draw: Draw) -> Iterator[Group]:
         Case(draw.normal(batch, length, vocabulary), temperature=hot),
     )
     yield Group("default-temperature", Case(draw.normal(length, vocabulary)), weight=0.5)
+    close = draw.normal(3, 4, scale=0.001) + 5
     yield Group(
         "very-low-temperatures",
-        Case(draw.normal(3, 4, scale=0.001) + 5, temperature=0.001),
+        Case(close, temperature=0.001),
         Case(draw.normal(3, 4, scale=0.01) + [[20.0], [0.0], [-20.0]], temperature=0.01),
+        Case(close[0].copy(), temperature=0.001),
     )
     yield Group("rows-sum-1", Case(draw.normal(4, 4), temperature=hot).sums_to(1), weight=0.5)
 

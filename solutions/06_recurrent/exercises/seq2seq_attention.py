@@ -33,7 +33,8 @@ def cases(draw: Draw) -> Iterator[Group]:
         case(length, d_h, batch), case(3, 3, 3), case(length, d_h, outer, batch), title=cells.BATCHES, weight=2
     )
     yield Group(cells.ONE_STEP, case(1, d_h), case(1, d_h, batch), weight=0.5)
-    yield Group("scores-1000", shifted(1000, 1000), shifted(1000, 0, -1000))
+    high = shifted(1000, 1000)
+    yield Group("scores-1000", high, shifted(1000, 0, -1000), Case(*(batched[0].copy() for batched in high.args)))
     yield Group("weights-sum-1", case(length, d_h, batch).sums_to(1, part=1), weight=0.5)
 
 
