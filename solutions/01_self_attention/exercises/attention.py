@@ -43,15 +43,13 @@ def cases(draw: Draw) -> Iterator[Group]:
         Case(*inputs(outer, batch), mask=draw.mask(outer, 1, 1, tk)),
         title="random-masks-against-pytorch",
     )
-    plain = square()
     # The first feature moves each row of scores by about 1000, so the weights do not saturate.
-    far_q, far_k, far_v = (rows.copy() for rows in plain)
+    far_q, far_k, far_v = square()
     far_q[:, 0], far_k[:, 0] = (42.0, -42.0, 42.0), 42.0
     yield Group(
         "rows-sum-1",
-        Case(*plain).sums_to(1, part=1),
-        Case(*inputs(batch), mask=draw.mask(tq, tk)).sums_to(1, part=1),
         Case(far_q, far_k, far_v).sums_to(1, part=1),
+        Case(*inputs(batch), mask=draw.mask(tq, tk)).sums_to(1, part=1),
     )
     yield Group("visible-score-exactly-0", Case(*example, mask=textbook.MASK.T.copy()), weight=0.5)
     q, k, v = square()

@@ -35,8 +35,13 @@ def cases(draw: Draw) -> Iterator[Group]:
         Case(draw.normal(3, 3) - 1000),
         Case(draw.normal(3, 3) + offsets),
         Case(draw.normal(3, 3) + offsets.T),
+        weight=0.8,
+    )
+    yield Group(
+        "scores-1000-first-axis",
         Case(draw.normal(3, 3) + offsets.T, axis=0),
         Case(high[0].copy()),  # some answers have a branch of their own for one axis
+        weight=0.2,
     )
     hidden = np.where(draw.mask(4, 4), draw.normal(4, 4), -np.inf)
     yield Group("inf-gives-exactly-0", Case(hidden).with_exact_zeros())

@@ -35,10 +35,9 @@ def cases(draw: Draw) -> Iterator[Group]:
         case(3, 4, offsets=1000.0),
         case(3, 4, offsets=extremes[:, None]),
         case(4, 3, offsets=extremes),
-        case(2, 2, 3, offsets=-extremes),
-        case(4, offsets=1000.0),
-        weight=2,
+        weight=1.5,
     )
+    yield Group("logits-1000-other-shapes", case(2, 2, 3, offsets=-extremes), case(4, offsets=1000.0), weight=0.5)
 
 
 LOG_SUM = "np.log(np.exp(shifted).sum(axis=-1, keepdims=True))"
