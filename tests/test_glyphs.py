@@ -23,9 +23,9 @@ def complaints(needs, caplog):
 
     def draw(text):
         caplog.clear()
-        with matplotlib.rc_context({"font.family": ["DejaVu Sans", fonts[0]]}):
-            with warnings.catch_warnings(record=True, action="always") as warned:
-                Figure().text(0, 0, text).get_window_extent(FigureCanvasAgg(Figure()).get_renderer())
+        family = matplotlib.rc_context({"font.family": ["DejaVu Sans", fonts[0]]})
+        with family, warnings.catch_warnings(record=True, action="always") as warned:
+            Figure().text(0, 0, text).get_window_extent(FigureCanvasAgg(Figure()).get_renderer())
         return notebooks.MISSING_GLYPH.findall("\n".join([caplog.text, *(str(each.message) for each in warned)]))
 
     return draw

@@ -34,7 +34,7 @@ def read_terms():
 
 
 ACCEPTED, REJECTED = read_terms()
-# The longest word wins, so 重み行列 is accepted although 重み is not, and エンコーダー is rejected although エンコーダ is not.
+# The longest word wins, so 重み行列 is accepted although 重み is not.
 TERM = re.compile("|".join(map(re.escape, sorted({*ACCEPTED, *REJECTED}, key=len, reverse=True))))
 
 
