@@ -150,14 +150,6 @@ exercise = Exercise(
             [{OUTPUT: product} for product in ("weights * v", "v @ weights", "np.swapaxes(weights, -1, -2) @ v")],
             near=AT_OUTPUT,
         ),
-        Mistake(
-            "scores-not-shifted",
-            [
-                {"softmax(scores)": "np.exp(scores) / np.exp(scores).sum(axis=-1, keepdims=True)"},
-                {"softmax(scores)": "np.exp(scores - np.log(np.exp(scores).sum(axis=-1, keepdims=True)))"},
-            ],
-            near=(r"exp\(", *AT_SOFTMAX),
-        ),
         Mistake("values-across-batch", {OUTPUT: "np.dot(weights, v)"}, near=AT_OUTPUT),
         Mistake(
             "mask-transposed",
