@@ -104,7 +104,7 @@ def withdraw(course: Course, name: str) -> None:
         *(_filename(name, language) for language in course.languages),
         checker_name(name),
         *lesson.data_files(),
-        *(path.relative_to(lesson.folder) for path in lesson.picture_files()),
+        *(str(path.relative_to(lesson.folder)) for path in lesson.picture_files()),
     ):
         (folder / filename).unlink(missing_ok=True)
     if folder.is_dir() and not any(folder.iterdir()):

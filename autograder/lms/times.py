@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from autograder.course.settings import YEARS, Settings
+from autograder.course.settings import YEARS, Settings, in_zone
 from autograder.engine.terminal import printable
 from autograder.errors import KitError
-from autograder.gradebook.late import in_zone, read_timestamp
+from autograder.gradebook.late import read_timestamp
 from autograder.lms.layout import Sheet, titled
 from autograder.lms.table import Row
 from autograder.lms.teams import has_teams

@@ -7,8 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autograder.course.folder import Course
+from autograder.course.settings import in_zone
 from autograder.files import write_atomically
-from autograder.gradebook.late import in_zone
 from autograder.gradebook.term import Term
 from autograder.gradebook.totals import RECENT, WAITING, Score
 from autograder.reports.pages import render
