@@ -114,6 +114,7 @@ def test_export_has_the_grades_and_no_zero_for_unreadable_work(graded):
 
 def test_attnkit_grade_gives_the_same_results_and_reports(graded, course):
     shutil.copytree(graded.root / ".attnkit", course.root / ".attnkit", dirs_exist_ok=True)
+    course.set("assignments.00_numpy.drop", True)  # as in `graded`, whose feedback so has no pointers to it
     hand_in_class(course)
     assert "5 graded" in course.attnkit("grade", FIRST)
     assert totals(course) == totals(graded)

@@ -45,15 +45,18 @@ def test_a_backup_of_the_solution_is_not_released(course):
     assert not list((course.root / "assignments").rglob("*.bak"))
 
 
+BESIDE = ["in-question", "beside-the-points", "comment", "bare-text", "blank"]
+
+
 @pytest.fixture(scope="module")
 def marked(pristine, tmp_path_factory):
     course = pristine.copy_to(tmp_path_factory.mktemp("written") / "course")
     course.set(f"assignments.{FIRST}.points.why_scale", 2)
-    for student in ("in-question", "comment", "bare-text", "blank"):
+    for student in BESIDE:
         notebook = course.answered()
         position = notebook.cells.index(notebooks.cell(notebook, "why_scale"))
-        if student == "in-question":
-            notebook.cells[position - 1].source += "\n\nThe variance grows."
+        if above := {"in-question": 2, "beside-the-points": 1}.get(student):
+            notebook.cells[position - above].source += "\n\nThe variance grows."
         elif student != "blank":
             notebook.cells.insert(position + 1, new_code_cell("# " * (student == "comment") + "The variance grows."))
         course.submit(student, notebook)
@@ -61,7 +64,7 @@ def marked(pristine, tmp_path_factory):
     return course
 
 
-@pytest.mark.parametrize("student", ["in-question", "comment", "bare-text", "blank"])
+@pytest.mark.parametrize("student", BESIDE)
 def test_a_written_answer_beside_its_cell_awaits_a_mark(marked, student):
     written = marked.result(student)["written"]["why_scale"]
     assert written.removeprefix("# ") == ("" if student == "blank" else "The variance grows.")

@@ -122,7 +122,7 @@ def test_the_way_it_was_saved_makes_no_difference(folder, encoding):
 
 def test_a_key_that_is_left_out_takes_the_kits_value(folder):
     usual = Course(folder.root).settings
-    (folder.root / "grading.toml").write_text("[limits]\nseconds = 77\n" + USUAL[USUAL.index(f"[{OWN}.points]") :])
+    (folder.root / "grading.toml").write_text("[limits]\nseconds = 77\n" + USUAL[USUAL.index("\n[assignments.") :])
     assert Course(folder.root).settings == usual.model_copy(
         update={"limits": usual.limits.model_copy(update={"seconds": 77})}
     )

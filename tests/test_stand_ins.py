@@ -1,5 +1,6 @@
 """A mistake costs once, and a stand-in gives nothing away."""
 
+import base64
 import pickle
 
 import pytest
@@ -146,7 +147,8 @@ def test_the_child_is_sent_no_hidden_expected_value_and_no_seed(assess, executor
     inputs = long_texts([case.calls for case in hidden])
     secret = long_texts([case.encoded_expected for case in hidden]) - inputs
     secret -= long_texts([case.encoded_expected for case in public])
-    secret = {text for text in secret if text.strip("A=")}  # an array of zeros is part of many others
+    # An array of zeros and ones turns up inside others by chance.
+    secret = {text for text in secret if len(set(base64.b64decode(text))) > 3}
     sent = pickle.dumps(executor.requests).decode("latin-1")
     assert len(secret) > 20 and all(text in sent for text in inputs)
     assert not any(text in sent for text in secret)

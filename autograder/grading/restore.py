@@ -63,7 +63,7 @@ def restore(released: ReleasedNotebook, cells: list[Cell], result: Result) -> tu
         if cell.kind != "code" and (written := as_written(cell.source)) != cell.source:
             if not written.strip():
                 continue
-            cell = replace(cell, source=written)
+            cell = replace(cell, source=written.strip())
         place = (
             by_code.get(cell.source)
             or by_label.get(cell.grade_id or cell.id or "")
