@@ -156,6 +156,21 @@ class Trace:
                     needed |= event.line.reads
         return list(dict.fromkeys(places))
 
+    def across_calls(self, places: Collection[Place], right: Collection[int], *, inwards: bool) -> list[Place]:
+        """The lines in doubt of the helpers that these lines call, or else the lines that call these of a helper."""
+        suspects, found, inside = self.suspects(right), [], []
+        for event in self.events:
+            place = event.line.place
+            if event.is_in_helper:
+                inside.append(place)
+                continue
+            if inwards and place in places:
+                found += inside
+            elif not inwards and any(other in places for other in inside):
+                found.append(place)
+            inside = []
+        return [place for place in dict.fromkeys(found) if place in suspects]
+
     def feeding(self, places: Collection[Place]) -> list[Place]:
         """The lines that make the variables which these lines read."""
         made_at: dict[str, Place] = {}

@@ -175,7 +175,7 @@ class CandidateRunner:
         """Run the code as it stands once, to learn its variables and what a call costs."""
         values: dict[str, Any] = {}
         returned: dict[str, Any] = {}
-        lines, results = 0, []
+        lines, results, crash = 0, [], ""
 
         def trace(frame: FrameType, event: str, value: Any) -> Any:
             nonlocal lines
@@ -191,6 +191,8 @@ class CandidateRunner:
             sys.settrace(trace)
             try:
                 results = self._results(case, None)
+            except Exception as error:
+                crash = str(error)
             finally:
                 sys.settrace(before)
         self._work_per_call = lines * _WORK_PER_LINE_RUN / self.calls_for(case)
@@ -201,7 +203,7 @@ class CandidateRunner:
             next(iter(results), None),
             case.expected,
         )
-        known.returned = returned
+        known.returned, known.error = returned, crash
         batched = self.exercise.batching.item_axes if self.exercise.batching else {}
         return [
             (unit, Code(unit.module, known, batched_nodes(unit.module, self.exercise.name, batched)))

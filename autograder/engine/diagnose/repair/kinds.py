@@ -47,6 +47,7 @@ class Kind(Enum):
     VARIABLE = "variable", Trait.TELLING | Trait.GUESSING
     MISSING_TERM = "missing-term", Trait.COMPENSATING
     OPERATOR = "operator", Trait.LUCKY
+    FLOAT_SIZE = "operator", Trait.CERTAIN
     ELEMENTWISE = "elementwise"
     CARET = "caret", Trait.CERTAIN | Trait.TELLING
     OPERAND_ORDER = "operand-order"

@@ -16,7 +16,7 @@ from autograder.engine.diagnose.repair.edits.flow import branches
 from autograder.engine.diagnose.repair.kinds import Kind, Trait
 from autograder.engine.diagnose.repair.standing import Standing, fingerprints, whereabouts
 from autograder.engine.diagnose.repair.tree import Code, Edit, build
-from autograder.engine.diagnose.syntax import number
+from autograder.engine.diagnose.syntax import number, unread_parameters
 from autograder.engine.execute.outcome import Place
 
 _LEADS_EXAMINED = 8
@@ -142,7 +142,7 @@ class Search:
             after = self.runner.run(before.case, traced=True)
             lead.is_complete = lead.is_proved = after.passes and self._passes_the_rest()
         if lead.is_complete:
-            return None if self._any_number_will_do(unit, edit) else lead
+            return None if self._any_number_will_do(unit, edit) or self._drops_an_argument(unit, edit) else lead
         gained = len(after.right_values - before.right_values) if _loses_nothing(before, after) else 0
         is_further = (after.stage, after.line_reached) > (before.stage, before.line_reached)
         is_familiar = False
@@ -165,12 +165,24 @@ class Search:
         with self._edited(unit, other):
             return self.runner.run(self.before.case).passes and self._passes_the_rest()
 
+    def _drops_an_argument(self, unit: Unit, edit: Edit) -> bool:
+        """Without an argument that the result depends on, it can fit only some of the cases."""
+        exercise = self.runner.exercise
+        if getattr(unit.module.body[0], "name", "") != exercise.name:
+            return False
+        needed = {effect.path[0] for effect in exercise.effects} - {*unread_parameters(ast.unparse(unit.module))}
+        with edit.applied():
+            return not needed.isdisjoint(unread_parameters(ast.unparse(unit.module)))
+
     def _examine(self, lead: Lead) -> bool:
         """Try it on all the cases. False if it makes any of them worse."""
-        second = self.standing.second_case
+        if self._drops_an_argument(lead.unit, lead.edit):
+            return False
+        # Two sizes can be equal by chance in two cases.
+        others = self.standing.other_cases[: 2 if Trait.LUCKY in lead.edit.kind.traits else 1]
         with self._edited(lead.unit, lead.edit):
             runs = self.runner.runs()
-            traced = [self.runner.run(case, traced=True) for case in (self.before.case, second) if case]
+            traced = [self.runner.run(case, traced=True) for case in (self.before.case, *others)]
         # A property can hold by accident, before or after.
         pairs = [pair for pair in zip(self.standing.runs, runs, strict=True) if pair[0].case.rule["kind"] == "equal"]
         lead.leaves = known.exactly(
@@ -178,7 +190,7 @@ class Search:
         )
         if any(old.passes and not new.passes for old, new in pairs):
             return False
-        earlier = [self.before, *([self.runner.run(second, traced=True)] if second else [])]
+        earlier = [self.before, *(self.runner.run(case, traced=True) for case in others)]
         gains = [
             len(new.right_values - old.right_values) if _loses_nothing(old, new) else 0
             for old, new in zip(earlier, traced, strict=True)

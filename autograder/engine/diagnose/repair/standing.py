@@ -53,12 +53,17 @@ def whereabouts(runner: CandidateRunner, mistake: Known) -> Whereabouts:
     trace, right = run.trace, right_keys(case)
     is_inherited = runner.exercise.mistakes[mistake.id].origin != runner.exercise.name and bool(sign)
     in_helpers = is_inherited or sum(not event.is_in_helper for event in trace.events) < 2
+
+    def with_calls(lines: list[Place]) -> list[Place]:
+        return list(dict.fromkeys(lines + trace.across_calls(lines, right, inwards=not in_helpers)))
+
     if lines := trace.leading_to(sign, right, in_helpers=in_helpers):
-        return Whereabouts(lines, trace.feeding(lines[:1]), is_by_sign=True)
+        return Whereabouts(with_calls(lines), trace.feeding(lines[:1]), is_by_sign=True)
     # Otherwise it lies on the way to the wrong result, or between there and the `return`.
     wrong = [key for part in run.verdict.parts if part.fault for key in behaviour.value_keys(part.got)]
     if lines := trace.leading_to(wrong, right, in_helpers=in_helpers):
-        return Whereabouts(list(dict.fromkeys([*lines, trace.events[-1].line.place])), trace.feeding(lines[:1]))
+        carrying = [event.line.place for event in trace.events if not {*event.keys}.isdisjoint(wrong)]
+        return Whereabouts(with_calls([*lines, *carrying, trace.events[-1].line.place]), trace.feeding(lines[:1]))
     return Whereabouts([], [])
 
 
@@ -81,10 +86,10 @@ class Standing:
         return self.failing[0].case
 
     @property
-    def second_case(self) -> CompiledCase | None:
-        """Another that fails, on which a gain in right values must show again."""
+    def other_cases(self) -> list[CompiledCase]:
+        """Two more that fail, on which a gain in right values must show again."""
         others = [run.case for run in self.failing[1:] if run.case.is_probed and self.runner.calls_for(run.case) == 1]
-        return next(iter(others), None)
+        return others[:2]
 
     @cached_property
     def fingerprints(self) -> list[Fingerprint]:

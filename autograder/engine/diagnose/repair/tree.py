@@ -108,6 +108,8 @@ class Knowledge:
     """What each function that was called gave back."""
     result: Any = None
     expected: Any = None
+    error: str = ""
+    """What Python said, if the run crashed."""
 
     def holds_arrays(self, name: str) -> bool:
         value = self.values.get(name)

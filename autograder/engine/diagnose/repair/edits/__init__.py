@@ -8,6 +8,7 @@ LIKELY = (
     conventions.masks,
     conventions.weights,
     conventions.containers,
+    arithmetic.float_sizes,
     axes.keepdims,
     flow.conditions,
     flow.none_guards,

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import re
 from collections.abc import Iterator
 
 from autograder.engine.diagnose.repair.kinds import Kind
@@ -36,6 +37,14 @@ _MISSING_STEPS = (
 )  # fmt: skip
 _KIND_OF_STEP = {"-_A": Kind.SIGN, "_A + 1": Kind.OFF_BY_ONE, "_A - 1": Kind.OFF_BY_ONE}
 _KIND_OF_OPERATOR = {ast.Is: Kind.CONDITION, ast.IsNot: Kind.CONDITION, ast.MatMult: Kind.ELEMENTWISE}
+
+
+def float_sizes(code: Code) -> Iterator[Edit]:
+    if re.search(r"float\w*' object cannot be interpreted|indices must be int|only integers", code.known.error):
+        divisions = [slot for slot in code.find(ast.BinOp) if isinstance(slot.node.op, ast.Div)]
+        edits = [Edit(Kind.FLOAT_SIZE, slot, [(Slot(slot.node, "op"), ast.FloorDiv())]) for slot in divisions]
+        yield from edits
+        yield from together(edits)
 
 
 def operators(code: Code) -> Iterator[Edit]:
@@ -99,7 +108,8 @@ def _other_numbers(code: Code, slot: Slot, value: float) -> Iterator[tuple[Kind,
     yield from ((Kind.CONSTANT, repr(other)) for other in dict.fromkeys(others) if other != value)
     if value:
         yield Kind.SIGN, repr(-value)
-    if not is_index and not isinstance(slot.parent, ast.Compare):
+    is_a_filling = isinstance(slot.parent, ast.Assign) or callee(slot.parent) in ("where", "full", "full_like")
+    if is_a_filling or isinstance(slot.parent, ast.IfExp) or abs(value) > _LARGE:
         yield Kind.CONSTANT, "-np.inf"
 
 

@@ -123,11 +123,13 @@ def transposes(code: Code) -> Iterator[Edit]:
 
 
 def _transpose_kind(node: ast.AST) -> Kind:
-    if isinstance(node, ast.Attribute) or (isinstance(node, ast.Call) and len(node.args) == (not receiver(node))):
+    if not isinstance(node, ast.Call):
+        return Kind.SWAPPED_AXES if getattr(node, "attr", "") == "mT" else Kind.REVERSES_ALL_AXES
+    axes = [*node.args[not receiver(node) :], *node.keywords]
+    if not axes:
         return Kind.REVERSES_ALL_AXES
-    is_torch_style = (
-        isinstance(node, ast.Call) and callee(node) == "transpose" and len(node.args) == 3 - bool(receiver(node))
-    )
+    # `transpose(1, 0)` is NumPy's own way for a matrix.
+    is_torch_style = callee(node) == "transpose" and len(axes) == 2 and {*map(number, axes)} != {0, 1}
     return Kind.TORCH_TRANSPOSE if is_torch_style else Kind.SWAPPED_AXES
 
 

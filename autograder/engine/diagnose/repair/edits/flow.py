@@ -8,7 +8,7 @@ from typing import Any
 
 from autograder.engine.diagnose.repair.kinds import Kind
 from autograder.engine.diagnose.repair.tree import Code, Edit, Slot, build, replacing, rewriting, together
-from autograder.engine.diagnose.syntax import callee, quote
+from autograder.engine.diagnose.syntax import callee, number, quote
 
 
 def _block(slot: Slot) -> tuple[Slot, list[ast.stmt], int]:
@@ -45,6 +45,7 @@ def conditions(code: Code) -> Iterator[Edit]:
                 yield replacing(Kind.CONDITION, slot, test.left)
         elif callee(test) in ("any", "all") and isinstance(test.func, ast.Attribute):
             edits.append(rewriting(Kind.CONDITION, slot, "_A is not None", A=test.func.value))
+    edits = [edit for edit in edits if edit.kind is not Kind.NONE_TEST or "truth value" in code.known.error]
     yield from edits
     yield from together(edits)
     yield from (rewriting(Kind.CONDITION, slot, "not _A") for slot in tests)
@@ -158,6 +159,8 @@ def accumulation(code: Code) -> Iterator[Edit]:
         if isinstance(node, ast.AugAssign):
             yield replacing(Kind.OPERATOR, slot, ast.copy_location(ast.Assign([node.target], node.value), node))
         elif isinstance(node, ast.Assign) and isinstance(node.targets[0], (ast.Name, ast.Subscript)):
+            if number(node.value) == 0:
+                continue  # adding 0 only deletes the line
             added = ast.AugAssign(node.targets[0], ast.Add(), node.value)
             yield replacing(Kind.OVERWRITTEN, slot, ast.copy_location(added, node))
 
@@ -192,5 +195,5 @@ def statement_order(code: Code) -> Iterator[Edit]:
         rest = statements[:index] + statements[index + 1 :]
         kind = Kind.LEFTOVER_RAISE if _is_the_stubs(slot.node) else Kind.EXTRA_STATEMENT
         yield Edit(kind, slot, [(block, _filled(rest, slot.node))])
-        if index + 1 < len(statements):
+        if index + 1 < len(statements) and not isinstance(statements[index + 1], ast.Return):
             yield Edit(Kind.STATEMENT_ORDER, slot, [(block, [*rest[: index + 1], slot.node, *rest[index + 1 :]])])
