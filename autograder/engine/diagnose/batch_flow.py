@@ -56,21 +56,24 @@ def _sizes(call: ast.Call) -> list[ast.expr]:
 def _flattens(node: ast.AST) -> bool:
     if isinstance(node, ast.Call) and callee(node) == "reshape":
         sizes = _sizes(node)
-        return 0 < len(sizes) < 3 and number(sizes[0]) == -1 and number(sizes[-1]) != 1
+        return bool(sizes) and number(sizes[0]) == -1 and number(sizes[-1]) != 1
     return callee(node) in ("ravel", "flatten")
 
 
 def fixed_steps(module: ast.Module, batched: set[ast.AST], is_array: Callable[[ast.AST], bool]) -> Iterator[ast.expr]:
     """Steps on a batched array that mean something else when it has one axis more."""
+    of_items: set[ast.AST] = set()  # inside a loop over the batch, the loop is to blame
     for node in ast.walk(module):
+        if node in of_items:
+            continue
         if isinstance(node, ast.Assign):
             target, value = node.targets[0], node.value
             is_fixed = isinstance(target, ast.Tuple) and not any(isinstance(e, ast.Starred) for e in target.elts)
             if is_fixed and isinstance(value, ast.Attribute) and value.attr == "shape" and value.value in batched:
                 yield value
         elif isinstance(node, (ast.For, ast.comprehension)):
-            looped = node.iter.args if callee(node.iter) in ("zip", "enumerate") else [node.iter]  # type: ignore[attr-defined]
-            if any(item in batched and is_array(item) for item in looped):
+            if any(item in batched and is_array(item) for item in _looped_over(node.iter)):
+                of_items.update(part for statement in getattr(node, "body", []) for part in ast.walk(statement))
                 yield node.iter
         elif (
             isinstance(node, ast.Attribute)
@@ -84,6 +87,12 @@ def fixed_steps(module: ast.Module, batched: set[ast.AST], is_array: Callable[[a
             and _is_for_one_rank(node, batched, is_array)
         ):
             yield node
+
+
+def _looped_over(node: ast.expr) -> list[ast.expr]:
+    if isinstance(node, ast.Call) and callee(node) in ("zip", "enumerate"):
+        return [item for argument in node.args for item in _looped_over(argument)]
+    return [node]
 
 
 def over_the_whole_array(batched: set[ast.AST]) -> list[ast.Call]:
@@ -104,7 +113,7 @@ def _indexes_from_the_front(node: ast.Subscript, batched: set[ast.AST], is_array
     if any(callee(index) in ("arange", "range") for index in indices) and any(index in batched for index in indices):
         return True
     first = node.slice.elts[0] if isinstance(node.slice, ast.Tuple) and node.slice.elts else node.slice
-    is_mask = first is node.slice and isinstance(first, (ast.Compare, ast.UnaryOp))
+    is_mask = first is node.slice and (isinstance(first, (ast.Compare, ast.UnaryOp)) or first in batched)
     return node.value in batched and is_array(node.value) and ast.unparse(first) != "..." and not is_mask
 
 

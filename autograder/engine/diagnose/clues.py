@@ -32,6 +32,12 @@ class Clue:
         if places:
             self.place, *self.also = places
 
+    def mark_span(self, places: Sequence[Place]) -> None:
+        """One of these is at fault, and it is not known which. The likeliest comes first."""
+        self.mark(places)
+        if len({*places}) > 1:
+            self.details = [*self.details, Message("detail.somewhere")]
+
 
 def cause(key: str, place: Place | None, /, *, is_secret: bool = True, **facts: object) -> Clue:
     return Clue("cause", key, place, Message(key, facts), is_secret=is_secret)

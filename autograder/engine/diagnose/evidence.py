@@ -25,6 +25,10 @@ from autograder.engine.model.rules import Tolerance
 from autograder.engine.notebook.program import Program, Slice
 
 _BUDGET = 680_000
+_SHORT = 2
+_LEFT_FOR_LATER = re.compile(
+    r"#.*(todo|fixme|code here|not (yet|done)|later|あとで|後で|未完)|^\s*(pass|\.\.\.)\s*(#|$)", re.IGNORECASE
+)
 _ASIDE = re.compile(r"\s*(def |print\(|import |from |assert |[\"'])")
 
 
@@ -105,8 +109,11 @@ class Evidence:
     @property
     def span(self) -> list[Place]:
         """The lines among which a fault must lie, unless that is nearly all of them."""
-        own = sorted(place for place in self.report.suspects if self.function and place[0] == self.function[0])
-        return own if len(own) <= 2 or len(own) < len(list(self.lines())) else []
+        return self.unless_everything(self.report.suspects)
+
+    def unless_everything(self, places: Sequence[Place]) -> list[Place]:
+        own = sorted({place for place in places if self.function and place[0] == self.function[0]})
+        return own if len(own) <= _SHORT or len(own) < len(list(self.lines())) else []
 
     @property
     def name(self) -> str:
@@ -149,22 +156,30 @@ class Evidence:
                 if line.strip() and not _ASIDE.match(line):
                     yield (cell, statement.line + offset), line
 
-    def raw_lines(self) -> list[tuple[Place, str]]:
-        """The lines of the answer's function as they are typed, up to the next statement."""
+    def note_for_later(self, about: Sequence[str] = ("",)) -> Place | None:
+        """The first TODO or `pass` in the answer's function that has one of these words in it, or just above it."""
         if not self.function:
-            return []
+            return None
         cell, node = self.function
-        return [((cell, line), self.text_at((cell, line))) for line in range(node.lineno, (node.end_lineno or 0) + 1)]
+        for line in range(node.lineno + 1, (node.end_lineno or 0) + 1):
+            text, above = self.text_at((cell, line)), self.text_at((cell, line - 1)).strip()
+            context = (text + above if above.startswith("if ") else text).lower()
+            if _LEFT_FOR_LATER.search(text) and any(word.lower() in context for word in about):
+                return cell, line
+        return None
 
-    def locate(self, patterns: Sequence[str], among: Sequence[Place] | None = None) -> Place | None:
-        """The first line that the best pattern fits. With `among`, only those lines, in that order."""
+    def first_line(self) -> Place | None:
+        return (self.function[0], self.function[1].lineno) if self.function else None
+
+    def fitting(self, pattern: str, among: Sequence[Place]) -> list[Place]:
         texts = dict(self.lines())
-        lines = [(place, texts[place]) for place in (texts if among is None else among) if place in texts]
-        for pattern in patterns:
-            for place, line in lines:
-                if re.search(pattern, line[:500], re.IGNORECASE):
-                    return place
-        return lines[0][0] if len(lines) == 1 else None
+        return [place for place in among if place in texts and re.search(pattern, texts[place][:500], re.IGNORECASE)]
+
+    def locate(self, patterns: Sequence[str]) -> Place | None:
+        """The line that the best pattern fits, if it fits one alone."""
+        places = [place for place, _ in self.lines()]
+        found = next((lines for pattern in patterns if (lines := self.fitting(pattern, places))), places)
+        return found[0] if len(found) == 1 else None
 
     def last_return(self) -> Place | None:
         if not self.function:

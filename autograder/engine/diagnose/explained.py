@@ -1,6 +1,6 @@
 """Known mistakes, and the edits that repair search has proved."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from autograder.engine.diagnose.clues import Clue
@@ -13,15 +13,21 @@ from autograder.engine.diagnose.symptoms import recover_divisor
 from autograder.engine.execute.outcome import Place
 from autograder.engine.words import Message
 
-_MAX_LINES = 3
 # An exception of these kinds explains itself better than the edit that happens to remove it.
 _PLAIN_CRASHES = {"float-size", "shape-not-tuple", "integer-power", "scalar-function", "torch-method", "not-in-numpy"}
+_SAME_AS_THE_CRASH = {
+    (Kind.TORCH_METHOD, "crash.torch-method"),
+    (Kind.UNDEFINED_HELPER, "crash.undefined"),
+    (Kind.FLOAT_SIZE, "crash.float-size"),
+}
 
 
 def known_and_mended(evidence: Evidence) -> list[Clue]:
     report = evidence.report
     clues = [_step_clue(evidence, step) for step in _as_written(evidence, _merged(report.steps))]
-    clues += [_known_clue(evidence, mistake) for mistake in report.known]
+    for mistake in report.known:
+        clues.append(_known_clue(evidence, mistake))
+        _mark(clues[-1], evidence, mistake, ())
     is_all = report.is_complete and not report.left_out
     for clue in clues:
         clue.is_only_fault = is_all
@@ -40,8 +46,7 @@ def _merged(steps: list[Step]) -> list[Step]:
                 break
             is_a_detour = not earlier.is_proved or earlier.kind.traits & (Trait.GUESSING | Trait.REMOVING)
             if is_a_detour and earlier.places[0] == step.places[0] and not earlier.mistake:
-                facts = earlier.facts | {"fixed": step.facts["fixed"]}
-                merged[index] = replace(earlier, kind=Kind.WRONG_STEP, facts=facts)
+                merged[index] = replace(earlier, kind=Kind.WRONG_STEP)
                 break
         else:
             merged.append(step)
@@ -51,14 +56,23 @@ def _merged(steps: list[Step]) -> list[Step]:
 def _as_written(evidence: Evidence, steps: list[Step]) -> list[Step]:
     """Quote only the student's own code, and suggest a line only with all its edits."""
     fixed = {step.places[0]: step.facts["fixed"] for step in steps}
-    spoils_the_type = evidence.report.is_not_boolean and evidence.returns_booleans
     written = []
     for step in steps:
-        facts = step.facts | {"fixed": "" if spoils_the_type else fixed[step.places[0]]}
-        if not evidence.is_own(facts["old"]):
+        facts = step.facts | {"fixed": fixed[step.places[0]] if _is_worth_copying(evidence, step) else ""}
+        if step.kind is Kind.WRONG_STEP or not evidence.is_own(facts["old"]):
             facts["old"] = evidence.text_at(step.places[0]).partition("#")[0].strip()
         written.append(replace(step, facts=facts))
     return written
+
+
+def _is_worth_copying(evidence: Evidence, step: Step) -> bool:
+    """An edit can show where a fault is, and still not be how anyone should mend it."""
+    report, traits = evidence.report, step.kind.traits
+    if step.kind is Kind.WRONG_STEP or (report.is_not_boolean and evidence.returns_booleans):
+        return False
+    if step.mistake and traits & (Trait.COMPENSATING | Trait.GUESSING | Trait.REMOVING):
+        return False  # the catalogue says it better
+    return Trait.CERTAIN in traits or (report.is_complete and not report.known and not step.is_for_some_cases)
 
 
 def _are_one_mistake(first: Step, second: Step) -> bool:
@@ -73,11 +87,12 @@ def _step_clue(evidence: Evidence, step: Step) -> Clue:
     crash = evidence.explain(step.error) if step.error else None
     if step.mistake:
         clue = _known_clue(evidence, step.mistake)
-        # An edit that adds a step can make up for the fault on any later line.
-        if Trait.COMPENSATING in traits and clue.place and not {clue.place, *clue.also} & {*step.places}:
-            return clue
         if Trait.TELLING in traits:
             clue.details = [step.message.headline(), *clue.details]
+        # An edit that adds a step can make up for the fault on any later line.
+        if Trait.COMPENSATING in traits:
+            _mark(clue, evidence, step.mistake, step.places)
+            return clue
     elif crash and crash.kind == "cause" and _says_more(crash, step):
         clue = crash
     else:
@@ -90,38 +105,36 @@ def _step_clue(evidence: Evidence, step: Step) -> Clue:
 
 def _says_more(crash: Clue, step: Step) -> bool:
     if Trait.CERTAIN in step.kind.traits:
-        return step.kind in (Kind.TORCH_METHOD, Kind.UNDEFINED_HELPER) and crash.id in (
-            "crash.torch-method",
-            "crash.undefined",
-        )
+        return (step.kind, crash.id) in _SAME_AS_THE_CRASH
     is_vague = step.kind is Kind.WRONG_STEP or bool(step.kind.traits & (Trait.COMPENSATING | Trait.REMOVING))
     return (is_vague and crash.place == step.places[0]) or crash.id.removeprefix("crash.") in _PLAIN_CRASHES
 
 
-def _lines(evidence: Evidence, mistake: Known) -> list[Place]:
-    """The values on the way narrow it down to a few lines. The author's patterns choose among those."""
-    exercise = evidence.trial.exercise
-    near = exercise.mistakes[mistake.id].near if mistake.id in exercise.mistakes else (exercise.divisor or {})["near"]
-    shown, before, _ = evidence.report.lines.get(mistake.id, Whereabouts([], []))
-    if shown:
-        # Other faults shift the values. The author's best pattern, where it fits one line alone, says more.
-        fitting = [place for place, line in evidence.lines() if near and re.search(near[0], line[:500], re.IGNORECASE)]
-        if len(fitting) == 1 and fitting[0] not in shown + before and fitting[0] not in evidence.report.cleared:
-            return fitting
-        first = evidence.locate(near, among=shown + before)
-        if first is None:
-            return shown
-        return [first, *shown] if len(shown) <= _MAX_LINES else [first, shown[0]]
-    usual = evidence.locate(
-        near, among=[place for place, _ in evidence.lines() if place not in evidence.report.cleared]
-    )
-    return [usual] if usual else evidence.span
+def _mark(clue: Clue, evidence: Evidence, mistake: Known, edited: Sequence[Place]) -> None:
+    """The values on the way narrow it down to a few lines. The author's patterns are only a second witness."""
+    exercise, report = evidence.trial.exercise, evidence.report
+    declared = exercise.mistakes.get(mistake.id)
+    near = declared.near if declared else (exercise.divisor or {})["near"]
+    shown, before, _ = report.lines.get(mistake.id, Whereabouts([], []))
+    doubted = [*dict.fromkeys([*edited, *shown] if shown or edited else report.suspects)]
+    around = [*dict.fromkeys(doubted + before)]
+    usual = next((lines for pattern in near if (lines := evidence.fitting(pattern, around))), [])
+    first_wrong = [*edited, *shown][:1]
+    if near and first_wrong and evidence.fitting(near[0], around) == first_wrong:
+        clue.mark(first_wrong)
+    elif declared and not edited and (unread := [name for name in declared.ignores if name in evidence.unread]):
+        clue.place = evidence.note_for_later(unread) or evidence.first_line()
+    else:
+        # A missing step has no line. It belongs between the first wrong value and the lines before it.
+        span = evidence.unless_everything([*usual, *(around if len(shown) == 1 else doubted)])
+        clue.mark_span(
+            sorted(span, key=lambda place: (place not in edited, place not in usual, place not in shown[:1]))
+        )
 
 
 def _known_clue(evidence: Evidence, mistake: Known) -> Clue:
     message = Message(f"mistake.{mistake.id}", mistake.facts)
     clue = Clue("cause", mistake.id, None, message, fix=message.fix())
-    clue.mark(_lines(evidence, mistake))
     numbers = recover_divisor(evidence.trial) if len(evidence.known) == 1 else None
     if numbers and abs(numbers["yours"] - 1) > 1e-6:
         clue.details = [Message("detail.divisor", numbers)]

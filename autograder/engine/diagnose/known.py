@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from autograder.engine.diagnose.behaviour import NOT_FINITE, are_equal, has_evidence
-from autograder.engine.model.exercise import Behaviour, CompiledExercise, Fingerprint
+from autograder.engine.model.exercise import Behaviour, CompiledExercise, Fingerprint, KnownMistake
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,11 @@ def in_part(exercise: CompiledExercise, mine: Sequence[Fingerprint], called: Col
 
 
 def _possible(exercise: CompiledExercise, called: Collection[str]) -> list[Behaviour]:
-    return [item for item in exercise.behaviours if exercise.mistakes[item.mistakes[0]].origin not in called]
+    def is_possible(mistake: KnownMistake) -> bool:
+        # An earlier exercise's mistake can be about an argument that this one does not have.
+        return mistake.origin not in called and all(name in exercise.parameters for name in mistake.ignores)
+
+    return [item for item in exercise.behaviours if is_possible(exercise.mistakes[item.mistakes[0]])]
 
 
 def _is_telling(outcome: Fingerprint) -> bool:

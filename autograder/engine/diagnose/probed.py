@@ -1,7 +1,6 @@
 """What the probes have proved: an argument without effect, one number of axes only, overflow, a change in place."""
 
 import math
-import re
 
 from autograder.engine.diagnose.batches import BATCH_RANKS
 from autograder.engine.diagnose.clues import Clue, cause
@@ -11,9 +10,6 @@ from autograder.engine.diagnose.nudges import EACH, value_at
 from autograder.engine.words import Message
 
 _MAX_QUOTES, _MAX_NAMES = 3, 6
-_LEFT_FOR_LATER = re.compile(
-    r"#.*(todo|fixme|code here|not (yet|done)|later|あとで|後で|未完)|^\s*(pass|\.\.\.)\s*(#|$)", re.IGNORECASE
-)
 
 
 def without_effect(evidence: Evidence) -> list[Clue]:
@@ -39,16 +35,14 @@ def _ignored(evidence: Evidence, paths: list[tuple[str, ...]]) -> Clue:
     is_a_sublayer = any(
         len(path) > 1 and isinstance(value_at(exercise.named(cases[path]), path), dict) for path in paths
     )
-    notes = [place for place, line in evidence.raw_lines() if _LEFT_FOR_LATER.search(line)]
-    if is_a_sublayer or notes:
+    note = evidence.note_for_later([key for path in paths for key in path if key != EACH])
+    if is_a_sublayer or note:
         clue = cause("slip.unfinished", None, names=names)
     else:
         is_unread = all(len(path) == 1 and path[0] in evidence.unread for path in paths)
         clue = cause("slip.ignored-argument", None, names=names)
         clue.message = clue.message if is_unread else Message("slip.no-effect", {"names": names})
-    clue.mark(notes[:1] or evidence.report.without_effect[paths[0]])
-    if clue.place is None and evidence.function:
-        clue.place = evidence.function[0], evidence.function[1].lineno
+    clue.place = note or (evidence.note_for_later() if is_a_sublayer else None) or evidence.first_line()
     return clue
 
 
@@ -75,10 +69,11 @@ def one_rank(evidence: Evidence) -> list[Clue]:
     elif item_axes + max(report.ranks) == 1:
         clue.message = Message("slip.one-row", {"name": name})
     crashes = [error.place for error in evidence.errors[:1] if error.place]
-    suspects = report.batch_suspects if len(report.batch_suspects) <= 2 else []
-    clue.mark([place for place, _ in report.steps_for_one_rank] or crashes or suspects)
+    clue.mark([place for place, _ in report.steps_for_one_rank] or crashes)
+    if clue.place is None:
+        clue.mark_span(evidence.unless_everything(report.batch_suspects))
     if quotes := list(dict.fromkeys(text for _, text in report.steps_for_one_rank if evidence.is_own(text))):
-        clue.details = [Message("detail.fixed-axes", {"steps": quotes[:_MAX_QUOTES]})]
+        clue.details = [*clue.details, Message("detail.fixed-axes", {"steps": quotes[:_MAX_QUOTES]})]
     if "sum" in batching.joins.values():
         clue.details = [*clue.details, Message("detail.summed-over-batch")]
     clue.is_only_fault = report.is_complete and not report.left_out

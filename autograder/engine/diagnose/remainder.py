@@ -5,13 +5,14 @@ from dataclasses import replace
 from autograder.engine.diagnose import general
 from autograder.engine.diagnose.clues import Clue, cause, symptom
 from autograder.engine.diagnose.evidence import Evidence
+from autograder.engine.diagnose.repair.kinds import Trait
 from autograder.engine.diagnose.symptoms import call_text, describe_symptom
 from autograder.engine.words import Message
 
 
 def unexplained(evidence: Evidence, found: list[Clue]) -> list[Clue]:
     report = evidence.report
-    if found and (report.is_complete or evidence.placeholders):
+    if found and (report.is_complete or report.rest is None or evidence.placeholders):
         return []
     is_peeled = report.rest is not None and bool(report.rest.failing)
     rest = replace(evidence, trial=report.rest) if found and report.rest and is_peeled else evidence
@@ -25,11 +26,12 @@ def unexplained(evidence: Evidence, found: list[Clue]) -> list[Clue]:
         return named
     if report.known or any(path[0] not in report.left_out for path in report.without_effect):
         return []  # they spoil the same cases, so it is not known whether anything else does
-    if report.stops_early:
+    if report.stops_early and all(Trait.CERTAIN in step.kind.traits for step in report.steps):
         return [cause("slip.stops-early", evidence.last_return())]
     clue = symptom("symptom.more") if found else crash or describe_symptom(evidence.trial)
     clue.mark(evidence.span)
-    if report.last_right and evidence.span:
+    # A probe's fault is only stepped around, and may be what still spoils these lines.
+    if report.last_right and evidence.span and not report.ranks:
         (_, line), name = report.last_right
         key = "detail.right-up-to" if all(line < other for _, other in evidence.span) else "detail.right-in-part"
         clue.details = [Message(key, {"name": name, "line": line}), *clue.details]

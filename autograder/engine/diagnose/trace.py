@@ -65,6 +65,8 @@ class Event:
     returned_to_it: list[int]
     """By the functions that it calls."""
     is_in_helper: bool
+    passes_on: bool
+    """Its values were there before, so they prove nothing of it: it may take the wrong one, or misshape it."""
 
 
 @dataclass
@@ -74,6 +76,7 @@ class Trace:
     keys: set[int] = field(default_factory=set)
     """Of every value seen, also of what called functions return."""
     _returned: list[int] = field(default_factory=list)
+    _stored: set[int] = field(default_factory=set)
 
     @contextmanager
     def recording(self) -> Iterator[None]:
@@ -94,6 +97,8 @@ class Trace:
             is_called_by_them = frame.f_back and cell_of(frame.f_back) is not None
             return self._leave if is_called_by_them and cell is None else None
         running: Line | None = None
+        if not self.events:
+            self._stored.update(key for argument in frame.f_locals.values() for key in value_keys(argument))
 
         def follow(frame: FrameType, event: str, value: Any) -> Any:
             nonlocal running
@@ -117,7 +122,9 @@ class Trace:
         keys = [key for value in ([returned] if line.is_return else stored.values()) for key in value_keys(value)]
         shapes = {name: value.shape for name, value in stored.items() if isinstance(value, np.ndarray)}
         is_in_helper = bool(frame.f_back and place_of(frame.f_back))
-        self.events.append(Event(line, keys, shapes, self._returned, is_in_helper))
+        passes_on = not line.is_return and not is_in_helper and self._stored.issuperset(keys)
+        self.events.append(Event(line, keys, shapes, self._returned, is_in_helper, passes_on))
+        self._stored.update(() if is_in_helper else keys)
         self.keys.update(keys, self._returned)
         self._returned = []
 
@@ -127,7 +134,7 @@ class Trace:
         suspects = []
         for event in reversed(self.events):
             line = event.line
-            is_right = bool(event.keys) and all(key in right for key in event.keys)
+            is_right = bool(event.keys) and all(key in right for key in event.keys) and not event.passes_on
             is_right = is_right or (bool(line.stores) and vouched.issuperset(line.stores))
             vouched -= set(line.stores)
             if is_right and not line.is_return:

@@ -204,8 +204,8 @@ class CandidateRunner:
             case.expected,
         )
         known.returned, known.error = returned, crash
-        batched = self.exercise.batching.item_axes if self.exercise.batching else {}
+        known.item_axes = self.exercise.batching.item_axes if self.exercise.batching else {}
         return [
-            (unit, Code(unit.module, known, batched_nodes(unit.module, self.exercise.name, batched)))
+            (unit, Code(unit.module, known, batched_nodes(unit.module, self.exercise.name, known.item_axes)))
             for unit in self.units
         ]

@@ -11,6 +11,7 @@ class Trait(Flag):
     GUESSING = auto()  # it puts another variable in, which can as well make a new mistake
     LUCKY = auto()  # it can pass a case merely because two of its sizes are equal
     TELLING = auto()  # it says how a known mistake came about in this code, which the catalogue's words cannot
+    REGROUPING = auto()  # it can cut a step off the result, and so bare a right value that was there all along
     FORM = auto()  # it changes what is returned, which cannot be what ends a crash
     BRANCH = auto()  # it shuts one side of an `if`
     MOVING = auto()  # it moves or deletes whole statements
@@ -23,6 +24,7 @@ class Kind(Enum):
     AXIS_IGNORED = "axis-ignored"
     NO_AXIS = "no-axis", Trait.LUCKY
     SIZE = "size", Trait.LUCKY | Trait.TELLING
+    TOO_LARGE = "too-large"
     LEADING_AXES = "leading-axes", Trait.LUCKY
     REVERSES_ALL_AXES = "reverses-all-axes"
     TORCH_TRANSPOSE = "torch-transpose", Trait.CERTAIN
@@ -55,7 +57,7 @@ class Kind(Enum):
     CONSTANT = "constant", Trait.LUCKY
     DEFAULT = "default", Trait.TELLING
     HARD_CODED = "hard-coded", Trait.LUCKY | Trait.TELLING
-    PARENTHESES = "parentheses", Trait.TELLING
+    PARENTHESES = "parentheses", Trait.TELLING | Trait.REGROUPING
     EXTRA_STEP = "extra-step", Trait.REMOVING
     MISSING_STEP = "missing-step", Trait.COMPENSATING
     OFF_BY_ONE = "off-by-one"

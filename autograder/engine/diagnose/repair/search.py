@@ -201,7 +201,7 @@ class Search:
         traits = lead.edit.kind.traits
         is_vague = bool(traits & (Trait.COMPENSATING | Trait.REMOVING | Trait.GUESSING))
         # One right value can come of dropping a step or of taking another variable, and mend nothing.
-        gained = min(gains) - is_vague
+        gained = min(gains) - (is_vague or Trait.REGROUPING in traits)
         further = [old for old, new in pairs if (new.stage, new.line_reached) > (old.stage, old.line_reached)]
         is_further = sum(not old.error or Trait.FORM not in traits for old in further) > 1
         # An edit can also turn one mistake into a known one. Then the known one's values were not there before.

@@ -10,7 +10,7 @@ from autograder.engine.diagnose.repair import probes
 from autograder.engine.diagnose.repair.candidates import CandidateRunner, Scope
 from autograder.engine.diagnose.repair.kinds import Kind, Trait
 from autograder.engine.diagnose.repair.peel import OUT_OF_RANGE, Applied, Peeling
-from autograder.engine.diagnose.repair.standing import Standing, Whereabouts, plainness
+from autograder.engine.diagnose.repair.standing import Standing, Whereabouts
 from autograder.engine.execute.outcome import Error, Outcome, Place, as_place, as_text
 from autograder.engine.execute.protocol import Code, Host
 from autograder.engine.execute.session import Session
@@ -35,6 +35,8 @@ class Step:
     mistake: Known | None
     is_proved: bool
     """Otherwise it helps only together with the steps after it."""
+    is_for_some_cases: bool
+    """It was never tried on the cases that pass some optional argument."""
 
     @property
     def message(self) -> Message:
@@ -55,8 +57,7 @@ class Report:
     steps_for_one_rank: list[tuple[Place, str]] = field(default_factory=list)
     batch_suspects: list[Place] = field(default_factory=list)
     """Where no such step is seen, the lines that are in doubt with a batch."""
-    without_effect: dict[tuple[str, ...], list[Place]] = field(default_factory=dict)
-    """Each with the first line that goes wrong only where it matters."""
+    without_effect: list[tuple[str, ...]] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     """The arguments whose cases were set aside."""
     out_of_range: tuple[bool, Place | None] | None = None
@@ -104,7 +105,8 @@ class Investigate:
             reply |= self._rest(peeling, standing, reply["complete"])
         reply["not_boolean"] = any(run.verdict.fault == "not-boolean" for run in standing.runs)
         reply["lines"] = list(peeling.lines.items())
-        return reply | {"steps": [_step(session, step) for step in peeling.steps]}
+        is_for_some_cases = reply.get("is_for_some_cases", False)
+        return reply | {"steps": [_step(session, step, is_for_some_cases) for step in peeling.steps]}
 
     def _index(self, case: Any) -> int:
         return next(index for index, other in enumerate(self.exercise.cases) if other is case)
@@ -143,8 +145,7 @@ class Investigate:
         report.steps_for_one_rank = _noted(reply.get("steps_for_one_rank", []))
         report.batch_suspects = _places(reply.get("batch_suspects", []))
         paths = [tuple(effect.path) for effect in self.exercise.effects]
-        ignored = {tuple(path): _places(places) for path, places in reply.get("without_effect", [])}
-        report.without_effect = {path: ignored[path] for path in paths if path in ignored}
+        report.without_effect = [path for path in dict.fromkeys(paths) if [*path] in reply.get("without_effect", [])]
         report.left_out = [name for name in self.exercise.parameters if name in reply.get("left_out", [])]
         if found := reply.get("out_of_range"):
             report.out_of_range = bool(found[0]), as_place(found[1])
@@ -181,6 +182,7 @@ class Investigate:
             error,
             mistake,
             bool(step["is_proved"]),
+            bool(step["is_for_some_cases"]),
         )
 
 
@@ -196,10 +198,11 @@ def _probed(peeling: Peeling, is_complete: bool) -> dict[str, Any]:
             peeling.take_up_again(fault, [])
         if runner.scope.rank is not None:
             peeling.take_up_again(None, [place for place, _ in steps])
+    reply["is_for_some_cases"] = any(name != OUT_OF_RANGE for name in runner.scope.left_out)
     # An edit that drops a value can itself be why an argument has no effect.
     has_dropped = any(s.lead.edit.kind.traits & (Trait.GUESSING | Trait.REMOVING) for s in peeling.steps)
     ignored = list(probes.without_effect(runner, set(runner.scope.left_out) if is_complete or has_dropped else None))
-    reply["without_effect"] = [(path, _in_doubt_without(runner, path)) for path in ignored]
+    reply["without_effect"] = ignored
     # With other faults left, the number of axes may matter only because of them.
     has_one_rank = runner.scope.rank is not None and bool(steps or (is_complete and not peeling.steps))
     if has_one_rank:
@@ -221,27 +224,13 @@ def _in_doubt_with_a_batch(runner: CandidateRunner) -> list[Place]:
         return [p for run in failing for p in runner.run(run.case, traced=True).trace.suspects(right_keys(run.case))]
 
 
-def _in_doubt_without(runner: CandidateRunner, path: list[str]) -> list[Place]:
-    if path[0] not in runner.scope.left_out:
-        return []
-    matters = next(runner.exercise.cases[effect.case] for effect in runner.exercise.effects if effect.path == path)
-    traces = []
-    for case in (matters, min(runner.cases, key=lambda case: plainness(runner, case))):
-        with runner.within(runner.scope_for(case)):
-            trace = runner.run(case, traced=True).trace
-        traces.append((trace, trace.suspects(right_keys(case))))
-    (trace, suspects), (_, anyway) = traces
-    return [event.line.place for event in trace.events if event.keys and event.line.place in {*suspects} - {*anyway}][
-        :1
-    ]
-
-
-def _step(session: Session, step: Applied) -> dict[str, Any]:
+def _step(session: Session, step: Applied, is_for_some_cases: bool) -> dict[str, Any]:
     return {
         "kind": step.lead.edit.kind.name,
         "places": step.places,
         "facts": step.facts,
         "is_proved": step.lead.is_proved,
+        "is_for_some_cases": is_for_some_cases,
         "error": step.error and session.explain(step.error),
         "mistake": step.mistake and vars(step.mistake),
     }

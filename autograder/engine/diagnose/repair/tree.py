@@ -108,12 +108,17 @@ class Knowledge:
     """What each function that was called gave back."""
     result: Any = None
     expected: Any = None
+    item_axes: dict[str, int] = field(default_factory=dict)
+    """Of the arguments that take batch axes, how many axes follow those."""
     error: str = ""
     """What Python said, if the run crashed."""
 
     def holds_arrays(self, name: str) -> bool:
         value = self.values.get(name)
         return isinstance(value, tuple) and any(getattr(item, "ndim", 0) for item in value)
+
+    def is_a_batch_axis(self, name: str, axis: int) -> bool:
+        return name in self.item_axes and not -self.item_axes[name] <= axis < 0
 
     def sort_of(self, name: str) -> str | None:
         """None when the variable was never reached, and so could be anything."""

@@ -88,7 +88,11 @@ def shape_index(code: Code) -> Iterator[Edit]:
         if getattr(slot.node.value, "attr", "") == "shape" and number(slot.node.slice) is not None:
             sizes.append((slot, slot.node.value.value))
     for index in ("-1", "-2", "-3", "0"):
-        edits = [rewriting(Kind.SIZE, slot, f"_A.shape[{index}]", A=array) for slot, array in sizes]
+        edits = [
+            rewriting(Kind.SIZE, slot, f"_A.shape[{index}]", A=array)
+            for slot, array in sizes
+            if not code.known.is_a_batch_axis(ast.unparse(array), int(index))
+        ]
         yield from edits
         yield from together(edits)
     for slot in code.find(ast.Assign):

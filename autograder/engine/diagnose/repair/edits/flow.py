@@ -70,7 +70,10 @@ def none_guards(code: Code) -> Iterator[Edit]:
     optional = [name for name in code.parameters if code.known.values.get(name, 0) is None]
     for name, slot in itertools.product(optional, _inner(code)):
         if isinstance(slot.node, (ast.Assign, ast.AugAssign)) and re.search(rf"\b{name}\b", ast.unparse(slot.node)):
-            guard = ast.If(build(f"{name} is not None", slot.node), [slot.node], [])
+            target = ast.unparse(slot.node.targets[0]) if isinstance(slot.node, ast.Assign) else ""
+            is_new = code.bound_at.get(target) == slot.node.lineno
+            otherwise = [build(f"{target} = None", slot.node)] if is_new else []
+            guard = ast.If(build(f"{name} is not None", slot.node), [slot.node], otherwise)
             block, statements, index = _block(slot)
             guarded = [*statements[:index], ast.copy_location(guard, slot.node), *statements[index + 1 :]]
             yield Edit(Kind.NONE_GUARD, slot, [(block, guarded)], name)

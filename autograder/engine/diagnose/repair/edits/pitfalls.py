@@ -94,7 +94,13 @@ def counts(code: Code) -> Iterator[Edit]:
     """A size is taken from a variable that equals the right one only in the student's example."""
     arrays = [name for name in code.bound_at if code.known.sort_of(name) == "array"][:5]
     sizes = [f"len({name})" for name in code.parameters if code.known.sort_of(name) == "list"]
-    sizes += [f"{name}.shape[{index}]" for index in (-1, -2) for name in arrays]
-    for slot in code.find(ast.Name):
-        if isinstance(code.known.values.get(slot.node.id), int) and slot.node.id in code.bound_at:
+    axes = [(name, axis) for axis in (-1, -2) for name in arrays if not code.known.is_a_batch_axis(name, axis)]
+    sizes += [f"{name}.shape[{axis}]" for name, axis in axes]
+    counted = [s for s in code.find(ast.Name) if isinstance(code.known.values.get(s.node.id), int)]
+    for name, size in itertools.product(code.parameters, sizes):
+        edits = [rewriting(Kind.TOO_LARGE, s, f"min(_A, {size})", name) for s in counted if s.node.id == name]
+        if "out of bounds" in code.known.error:
+            yield from together(edits) if len(edits) > 1 else edits
+    for slot in counted:
+        if slot.node.id in code.bound_at:
             yield from (rewriting(Kind.SIZE, slot, size) for size in sizes)
