@@ -171,14 +171,15 @@ class Evidence:
     def first_line(self) -> Place | None:
         return (self.function[0], self.function[1].lineno) if self.function else None
 
-    def fitting(self, pattern: str, among: Sequence[Place]) -> list[Place]:
-        texts = dict(self.lines())
-        return [place for place in among if place in texts and re.search(pattern, texts[place][:500], re.IGNORECASE)]
+    def fitting(self, patterns: Sequence[str], among: Sequence[Place]) -> list[Place]:
+        texts = {place: text[:500] for place, text in self.lines() if place in among}
+        fit = {place for place, text in texts.items() if any(re.search(p, text, re.IGNORECASE) for p in patterns)}
+        return [place for place in among if place in fit]
 
     def locate(self, patterns: Sequence[str]) -> Place | None:
         """The line that the best pattern fits, if it fits one alone."""
         places = [place for place, _ in self.lines()]
-        found = next((lines for pattern in patterns if (lines := self.fitting(pattern, places))), places)
+        found = next((lines for pattern in patterns if (lines := self.fitting([pattern], places))), places)
         return found[0] if len(found) == 1 else None
 
     def last_return(self) -> Place | None:

@@ -111,25 +111,29 @@ def _says_more(crash: Clue, step: Step) -> bool:
 
 
 def _mark(clue: Clue, evidence: Evidence, mistake: Known, edited: Sequence[Place]) -> None:
-    """The values on the way narrow it down to a few lines. The author's patterns are only a second witness."""
+    """One line only where the values on the way and the author's patterns agree. Otherwise all that either suspects."""
     exercise, report = evidence.trial.exercise, evidence.report
     declared = exercise.mistakes.get(mistake.id)
-    near = declared.near if declared else (exercise.divisor or {})["near"]
+    near, ignores = (declared.near, declared.ignores) if declared else ((exercise.divisor or {})["near"], [])
     shown, before, _ = report.lines.get(mistake.id, Whereabouts([], []))
     doubted = [*dict.fromkeys([*edited, *shown] if shown or edited else report.suspects)]
     around = [*dict.fromkeys(doubted + before)]
-    usual = next((lines for pattern in near if (lines := evidence.fitting(pattern, around))), [])
-    first_wrong = [*edited, *shown][:1]
-    if near and first_wrong and evidence.fitting(near[0], around) == first_wrong:
-        clue.mark(first_wrong)
-    elif declared and not edited and (unread := [name for name in declared.ignores if name in evidence.unread]):
-        clue.place = evidence.note_for_later(unread) or evidence.first_line()
+    everywhere = [place for place, _ in evidence.lines()]
+    likeliest = evidence.fitting(near[:1], around)
+    if likeliest and likeliest == [*edited, *shown][:1]:
+        clue.mark(likeliest)
+    elif not edited and (note := evidence.note_for_later(ignores)):
+        clue.place = note
     else:
+        usual = next((lines for pattern in near if (lines := evidence.fitting([pattern], around))), [])
+        usual += [place for place in evidence.fitting(near[:1], everywhere) if edited or place not in report.cleared]
         # A missing step has no line. It belongs between the first wrong value and the lines before it.
         span = evidence.unless_everything([*usual, *(around if len(shown) == 1 else doubted)])
-        clue.mark_span(
-            sorted(span, key=lambda place: (place not in edited, place not in usual, place not in shown[:1]))
-        )
+        span = span or evidence.fitting(near, everywhere)
+        span = sorted(span, key=lambda place: (place not in edited, place not in usual, place not in shown[:1]))
+        clue.mark_span([*dict.fromkeys([*span, *filter(None, [evidence.note_for_later()])])])
+        if clue.place is None and any(name in evidence.unread for name in ignores):
+            clue.place = evidence.first_line()
 
 
 def _known_clue(evidence: Evidence, mistake: Known) -> Clue:
