@@ -121,7 +121,11 @@ def _mark(clue: Clue, evidence: Evidence, mistake: Known, edited: Sequence[Place
     everywhere = [place for place, _ in evidence.lines()]
     likeliest = evidence.fitting(near[:1], around)
     if likeliest and likeliest == [*edited, *shown][:1]:
-        clue.mark(likeliest)
+        # What leads up to that line without being proved right may hold the fault, and so may a note for later.
+        unproved = [
+            place for place in (shown if not edited else around) if place < likeliest[0] and place not in report.cleared
+        ]
+        clue.mark_span([*dict.fromkeys([*likeliest, *unproved, *filter(None, [evidence.note_for_later()])])])
     elif not edited and (note := evidence.note_for_later(ignores)):
         clue.place = note
     else:
