@@ -212,7 +212,7 @@ def test_a_wrong_gradient_is_told_from_the_right_ones(assess):
             rows, g = x.reshape(-1, x.shape[-1]), grad_output.reshape(-1, w.shape[1])
             return grad_output @ w.T, rows.T @ g, g.mean(0)
     """
-    assert "Wrong: `grad_b`. Already right: `grad_x`, `grad_w`." in assess(code).findings[0].message
+    assert "Wrong: `grad_b`. Right on the practice inputs: `grad_x`, `grad_w`." in assess(code).findings[0].message
 
 
 def test_reveal_decides_how_much_is_said(assess):

@@ -54,7 +54,7 @@ NAMED = {
             b, h, t, d = x.shape
             return x.contiguous().reshape(b, t, h * d)
         """,
-        [("crash.torch-method", [3]), ("reshape-alone", [3]), ("slip.one-rank", [2, 3])],
+        [("crash.torch-method", [3]), ("reshape-alone", [2, 3]), ("slip.one-rank", [2, 3])],
     ),
     "weights on the left": (
         """
@@ -122,7 +122,7 @@ NAMED = {
             w = softmax(q @ k.T / np.sqrt(q.shape[1]))
             return w @ v, w
         """,
-        [("causal-ignored", [3]), ("slip.one-rank", [3])],
+        [("causal-ignored", [2, 3]), ("slip.one-rank", [3])],
     ),
 }
 
@@ -144,6 +144,49 @@ NOT_FALSE = {
         ],
         "replaces your function `scale`",
         "wrong size",
+    ),
+    "NumPy's own transpose of a matrix": (
+        ["def attention_scores(q, k):\n    return q @ k.transpose(1, 0) / np.sqrt(q.shape[-1])"],
+        "line 2",
+        "PyTorch",
+    ),
+    "an index past the end is not the wrong size": (
+        [
+            """
+            def top_k_filter(probs, k):
+                least = np.sort(probs, axis=-1)[..., -k, None]
+                kept = np.where(probs >= least, probs, 0.0)
+                return kept / kept.sum(axis=-1, keepdims=True)
+            """
+        ],
+        "larger than",
+        "wrong size",
+    ),
+    "a missing step is marked with the note that stands for it": (
+        [
+            """
+            def adam_step(param, grad, m, v, step, lr, beta1=0.9, beta2=0.98, eps=1e-9):
+                m, v = beta1 * m + (1 - beta1) * grad, beta2 * v + (1 - beta2) * grad**2
+                # TODO bias correction
+                update = m / (np.sqrt(v) + eps)
+                return param - lr * update, m, v
+            """
+        ],
+        "lines 3",
+        "line 5:",
+    ),
+    "a fault in integers, which are not followed": (
+        [
+            """
+            def causal_mask(n):
+                mask = np.zeros((n, n), dtype=bool)
+                for t in range(n):
+                    mask[t, t + 1 :] = True
+                return mask
+            """
+        ],
+        "somewhere in the marked lines",
+        "line 5:",
     ),
     "an undefined fill": (
         [THREE.replace("s + mask", "np.where(mask, s, NEG)").replace("w @ v", "w @ v, w")],
