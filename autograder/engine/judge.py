@@ -8,11 +8,12 @@ import numpy as np
 
 from autograder.engine.distribution import Gap, gaps
 from autograder.engine.execute.outcome import Outcome
+from autograder.engine.model import discrete
 from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.model.samples import FIRST_ENTRY
-from autograder.engine.model.values import code_points, decode
+from autograder.engine.model.values import decode
 
 Path = tuple[int | str, ...]
 
@@ -25,9 +26,8 @@ class Part:
     expected: Any
     got: Any
     fault: Fault | None
-    is_text: bool = False
-    """Both were strings, or both bytes, and are held as arrays of code points."""
-    is_bytes: bool = False
+    discrete: tuple[Any, Any] | None = None
+    """For a discrete result, the expected value and the answer's. The arrays above then only stand for them."""
 
 
 @dataclass
@@ -82,7 +82,10 @@ def align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
     """Pair up arrays, forgiving form that changes no value: a list for a tuple or an array, and the reverse."""
     if expected is None:
         return
-    if isinstance(expected, dict):
+    # Among other results, an empty list is more likely one of arrays.
+    if discrete.is_discrete(expected) and not (path and expected in ([], {})):
+        yield _discrete_part(path, expected, discrete.plain(got))
+    elif isinstance(expected, dict):
         if isinstance(got, dict) and got.keys() == expected.keys():
             for key in expected:
                 yield from align((*path, key), expected[key], got[key])
@@ -95,18 +98,19 @@ def align(path: Path, expected: Any, got: Any) -> Iterator[Part]:
                 yield from align((*path, index), item, got[index])
         else:
             yield Part(path, expected, got, Fault.STRUCTURE)
-    elif isinstance(expected, (str, bytes)):
-        if isinstance(got, type(expected)):
-            fault = None if len(got) == len(expected) else Fault.SHAPE
-            yield Part(path, code_points(expected), code_points(got), fault, True, isinstance(got, bytes))
-        else:
-            yield Part(path, expected, got, Fault.STRUCTURE)
     else:
         wanted, array = np.asarray(expected), _as_array(got)
         if array is None or (isinstance(got, tuple) and array.shape != wanted.shape):
             yield Part(path, wanted, got, Fault.STRUCTURE)
         else:
             yield Part(path, wanted, array, None if array.shape == wanted.shape else Fault.SHAPE)
+
+
+def _discrete_part(path: Path, expected: Any, got: Any) -> Part:
+    if not discrete.are_one_kind(expected, got):
+        return Part(path, expected, got, Fault.STRUCTURE, (expected, got))
+    wanted, given = discrete.as_numbers(expected), discrete.as_numbers(got)
+    return Part(path, wanted, given, None if given.shape == wanted.shape else Fault.SHAPE, (expected, got))
 
 
 def _is_shaped(item: Any, shape: tuple[int, ...]) -> bool:

@@ -7,7 +7,7 @@ import re
 
 from autograder.engine.diagnose.clues import Clue, cause
 from autograder.engine.diagnose.evidence import Evidence
-from autograder.engine.diagnose.symptoms import outline, part_name
+from autograder.engine.diagnose.symptoms import call_text, literal, outline, part_name
 from autograder.engine.diagnose.syntax import argument_returned
 from autograder.engine.execute.libraries import COMPUTING
 from autograder.engine.words import Message
@@ -74,6 +74,15 @@ def wrong_structure(evidence: Evidence) -> list[Clue]:
             if part.got is None and not part.path:
                 always = all(outcomes[0].value is None for outcomes in trial.outcomes)
                 return [cause("slip.no-return" if always else "slip.sometimes-no-return", evidence.last_return())]
+            if part.discrete:
+                clue = cause("slip.structure", evidence.last_return())
+                call, name = (
+                    call_text(trial.exercise, trial.exercise.cases[index]),
+                    part_name(trial.exercise, part.path),
+                )
+                facts = {"call": call, "part": name, "wanted": literal(part.expected), "got": literal(part.got)}
+                clue.message = Message("slip.other-kind", facts)
+                return [clue]
             are_dicts = isinstance(part.expected, dict) and isinstance(part.got, dict)
             if are_dicts and (lacking := [key for key in part.expected if key not in part.got]):
                 place = evidence.locate([r"\{|dict\(", "return"])

@@ -4,24 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.diagnose.symptoms import call_text, part_name
+from autograder.engine.diagnose.symptoms import call_text, excerpts, literal, part_name
 from autograder.engine.judge import Trial, differs
+from autograder.engine.model.discrete import first_difference, shared_start
 from autograder.engine.model.result import Picture
 from autograder.engine.model.rules import Tolerance
 
 _MAX_SIDE = 6
 _MAX_INPUTS = 4
+_MAX_ITEMS, _MAX_CELL = 10, 30
 
 
 def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
     for index in trial.failing:
         case = trial.exercise.cases[index]
         part = next((part for part in trial.verdicts[index].parts if part.fault in ("shape", "values")), None)
-        if part is None or part.is_text or case.is_sampled:
+        if part is None or case.is_sampled:
             continue
         expected, got = part.expected, part.got
         scale = _largest(expected)
-        if part.fault == "shape":
+        if part.discrete:
+            tables = _discrete_tables(*part.discrete)
+        elif part.fault == "shape":
             tables = [_table("yours", got, scale), _table("expected", expected, scale)]
         else:
             wrong = differs(expected, got, case.rule, tolerance)
@@ -46,6 +50,47 @@ def picture_of(trial: Trial, tolerance: Tolerance) -> Picture | None:
         inputs = [_table(name, value, _largest(value)) for name, value in arrays if len(arrays) <= _MAX_INPUTS]
         return Picture(call_text(trial.exercise, case), part_name(trial.exercise, part.path), inputs, tables)
     return None
+
+
+def _discrete_tables(expected: Any, got: Any) -> list[dict[str, Any]]:
+    """Only the first wrong item of a sequence is marked: those after it may be right, and merely shifted."""
+    index = ""
+    if isinstance(expected, (str, bytes)):
+        wanted, given = excerpts(expected, got)
+        yours, right = [[_cell(given, True)]], [[_cell(wanted)]]
+    elif isinstance(expected, dict):
+        wrong = [
+            key
+            for key in expected | got
+            if key not in got or key not in expected or first_difference(expected[key], got[key])
+        ]
+        keys = list(dict.fromkeys([*wrong, *expected]))[:_MAX_SIDE]
+        index = "…" if len(expected | got) > len(keys) else ""
+        yours, right = (
+            [
+                [
+                    _cell(literal(key, _MAX_CELL)),
+                    _cell(literal(side[key], _MAX_CELL) if key in side else "–", side is got and key in wrong),
+                ]
+                for key in keys
+            ]
+            for side in (got, expected)
+        )
+    else:
+        first = shared_start(expected, got)
+        start = max(first - _MAX_ITEMS + 3, 0)
+        index = f"[{start}:{start + _MAX_ITEMS}]" if max(len(expected), len(got)) > _MAX_ITEMS or start else ""
+        texts = [[literal(item, _MAX_CELL) for item in side[start : start + _MAX_ITEMS]] for side in (got, expected)]
+        texts[0] += ["–"] if first == len(got) else []
+        cells = [[_cell(text, i == first) for i, text in enumerate(texts[0], start)], [*map(_cell, texts[1])]]
+        are_numbers = all(isinstance(item, int) for item in (*expected, *got))
+        yours, right = ([row] if are_numbers else [[cell] for cell in row] for row in cells)
+    sides = (("yours", got, yours), ("expected", expected, right))
+    return [{"title": title, "shape": f"len={len(side)}", "index": index, "rows": rows} for title, side, rows in sides]
+
+
+def _cell(text: str, is_wrong: bool = False) -> list[Any]:
+    return [text, -0.5 if is_wrong else 0.0, is_wrong]
 
 
 def _largest(array: np.ndarray) -> float:

@@ -1,12 +1,17 @@
 """When no cause is proved: what is wrong with the output, on the smallest input that shows it."""
 
+from typing import Any
+
 import numpy as np
 
 from autograder.engine.diagnose.clues import Clue, symptom
 from autograder.engine.judge import Part, Path, Trial
+from autograder.engine.model.discrete import Difference, first_difference, is_discrete, shared_start
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.values import describe
 from autograder.engine.words import Message
+
+_MAX_LITERAL, _MAX_ARGUMENT, _TEXT_BEFORE = 80, 160, 6
 
 
 def part_name(exercise: CompiledExercise, path: Path) -> str:
@@ -20,11 +25,23 @@ def outline(value: object) -> str:
     return f"array[{'×'.join(map(str, value.shape))}]" if isinstance(value, np.ndarray) else describe(value)
 
 
+def literal(value: Any, limit: int = _MAX_LITERAL) -> str:
+    """As it is typed in Python. A backtick would end the code in a message."""
+    text = repr(value).replace("`", r"\x60")
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def call_text(exercise: CompiledExercise, case: CompiledCase) -> str:
     args, kwargs = case.inputs
     pairs = [*zip(exercise.parameters, args, strict=False), *kwargs.items()]
-    shown = [name if isinstance(value, (dict, list, tuple)) else f"{name}={outline(value)}" for name, value in pairs]
-    return f"{exercise.name}({', '.join(shown)})"
+    is_spelled_out = is_discrete(case.expected)
+
+    def shown(name: str, value: Any) -> str:
+        if is_spelled_out and is_discrete([value]):
+            return f"{name}={literal(value, _MAX_ARGUMENT)}"
+        return name if isinstance(value, (dict, list, tuple)) else f"{name}={outline(value)}"
+
+    return f"{exercise.name}({', '.join(shown(*pair) for pair in pairs)})"
 
 
 def wrong_parts(trial: Trial) -> list[Message]:
@@ -55,6 +72,10 @@ def describe_symptom(trial: Trial) -> Clue:
     part = next((part for part in verdict.parts if part.fault in ("shape", "values")), None)
     if part is None:
         clue = symptom("symptom.property", call=call, group=Message(trial.exercise.groups[case.group].title))
+    elif part.discrete and (difference := first_difference(*part.discrete)):
+        key, facts = _discrete_pattern(difference)
+        name = part_name(trial.exercise, part.path + difference.path)
+        clue = symptom(f"symptom.{key}", call=call, part=name, **facts)
     else:
         key, facts = _pattern(part)
         clue = symptom(f"symptom.{key}", call=call, part=part_name(trial.exercise, part.path), **facts)
@@ -62,11 +83,32 @@ def describe_symptom(trial: Trial) -> Clue:
     return clue
 
 
+def _discrete_pattern(difference: Difference) -> tuple[str, dict[str, object]]:
+    expected, got = difference.expected, difference.got
+    if difference.kind == "keys":
+        missing, extra = ([key for key in one if key not in other] for one, other in ((expected, got), (got, expected)))
+        if missing and extra:
+            return "other-key", {"wanted": literal(missing[0]), "got": literal(extra[0])}
+        if missing:
+            return "missing-key", {"key": literal(missing[0]), "value": literal(expected[missing[0]])}
+        return "extra-key", {"key": literal(extra[0]), "value": literal(got[extra[0]])}
+    if difference.kind == "length":
+        key, longer = ("too-short", expected) if len(got) < len(expected) else ("too-long", got)
+        return key, {"got": len(got), "wanted": len(expected), "item": literal(longer[shared_start(expected, got)])}
+    if isinstance(expected, (str, bytes)):
+        return "text", dict(zip(("wanted", "got"), excerpts(expected, got), strict=True))
+    return "order" if difference.kind == "order" else "item", {"got": literal(got), "wanted": literal(expected)}
+
+
+def excerpts(expected: str | bytes, got: Any) -> list[str]:
+    """Two texts, cut so that their first difference shows."""
+    if type(got) is not type(expected) or max(len(repr(expected)), len(repr(got))) <= _MAX_LITERAL:
+        return [literal(expected), literal(got)]
+    start = max(shared_start(expected, got) - _TEXT_BEFORE, 0)
+    return [("…" if start else "") + literal(text[start:]) for text in (expected, got)]
+
+
 def _pattern(part: Part) -> tuple[str, dict[str, object]]:
-    if part.is_text:
-        starts = (points[:60].tolist() for points in (part.expected, part.got))
-        wanted, given = (repr(bytes(start) if part.is_bytes else "".join(map(chr, start))) for start in starts)
-        return "text", {"got": given, "wanted": wanted}
     expected, got = part.expected.astype(float), part.got.astype(float)
     if part.fault == "shape":
         return "shape", {"got": str(got.shape), "wanted": str(expected.shape)}

@@ -40,7 +40,8 @@ class CompiledCase:
 
     @cached_property
     def size(self) -> int:
-        return sum(np.size(leaf) for leaf in leaves([self.inputs, self.expected]))
+        parts = leaves([self.inputs, self.expected])
+        return sum(len(leaf) if isinstance(leaf, (str, bytes)) else np.size(leaf) for leaf in parts)
 
     @property
     def at_full_precision(self) -> bool:

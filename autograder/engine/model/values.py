@@ -2,12 +2,15 @@
 
 import binascii
 import itertools
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterator, KeysView, Mapping, ValuesView
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+SEQUENCES = (deque, range, KeysView, ValuesView)
+"""They will do for a list or a tuple."""
 _WIRE_TYPES = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
 _STRINGS = (str, bytes, bytearray)
 _MAX_DEPTH = 12
@@ -19,6 +22,9 @@ class Other:
     """Something that is neither numbers nor a container of them."""
 
     type_name: str
+
+    def __repr__(self) -> str:
+        return f"<{self.type_name}>"
 
 
 class TooLarge(Exception):
@@ -48,8 +54,8 @@ def encode(value: Any, max_bytes: float = float("inf")) -> Any:
                 return walk(item.tolist(), depth + 1) if item.dtype.kind in "OSU" else _encode_array(np.asarray(item))
             if isinstance(item, list):
                 return [walk(part, depth + 1) for part in item]
-            if isinstance(item, (tuple, Iterator)):
-                parts = item if isinstance(item, tuple) else itertools.islice(item, _MAX_YIELDED)
+            if isinstance(item, (tuple, Iterator, *SEQUENCES)):
+                parts = itertools.islice(item, _MAX_YIELDED) if isinstance(item, Iterator) else item
                 return {"@": "tuple", "items": [walk(part, depth + 1) for part in parts]}
             if isinstance(item, Mapping):
                 if all(type(key) is str for key in item):
@@ -110,10 +116,6 @@ def leaves(value: Any) -> Iterator[Any]:
             yield from leaves(part)
     else:
         yield value
-
-
-def code_points(text: str | bytes) -> np.ndarray:
-    return np.array([*(map(ord, text) if isinstance(text, str) else text)], dtype=int)
 
 
 def describe(value: Any) -> str:
