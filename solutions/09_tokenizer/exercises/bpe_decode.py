@@ -1,6 +1,19 @@
 from collections.abc import Iterator
 
-from byte_pairs import ACCENTED, EMOJI, HIRAGANA, WORKED_MERGES, Pair, character, encoded, expanded, learned, letters, utf8, word
+from byte_pairs import (
+    ACCENTED,
+    EMOJI,
+    HIRAGANA,
+    WORKED_MERGES,
+    Pair,
+    character,
+    encoded,
+    expanded,
+    learned,
+    letters,
+    utf8,
+    word,
+)
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake
 

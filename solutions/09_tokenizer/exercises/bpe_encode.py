@@ -56,7 +56,9 @@ def choosing(pair: str) -> dict[str, str]:
 
 
 def each_piece_alone(pair: str) -> dict[str, str]:
-    alone = "    if len(pieces) > 1:\n        return [token for piece in pieces for token in bpe_encode([piece], merges)]\n"
+    alone = (
+        "    if len(pieces) > 1:\n        return [token for piece in pieces for token in bpe_encode([piece], merges)]\n"
+    )
     return {LOOP: alone + choosing(pair)[LOOP]}
 
 
@@ -68,11 +70,26 @@ exercise = Exercise(
     mistakes=[
         Mistake("list-for-each-piece", {FLAT: "sequences"}, near=[r"append", r"return"]),
         Mistake("pieces-joined", {PIECES: 'for piece in ["".join(pieces)]'}, near=r"join|extend|\+=|for .* for "),
-        Mistake("new-id-off", [{"256 + index": new} for new in ("257 + index", "255 + index", "index", "256")], near=[r"25[567]", r"merge_pair"]),
-        Mistake("absent-merges-not-counted", {"    for index,": "    new_id = 256\n    for index,", "256 + index) for ids in sequences]": "new_id) for ids in sequences]\n            new_id += 1"}, near=r"\+= *1"),
+        Mistake(
+            "new-id-off",
+            [{"256 + index": new} for new in ("257 + index", "255 + index", "index", "256")],
+            near=[r"25[567]", r"merge_pair"],
+        ),
+        Mistake(
+            "absent-merges-not-counted",
+            {
+                "    for index,": "    new_id = 256\n    for index,",
+                "256 + index) for ids in sequences]": "new_id) for ids in sequences]\n            new_id += 1",
+            },
+            near=r"\+= *1",
+        ),
         Mistake("stops-at-absent-merge", {RECOUNT: f"{RECOUNT}\n        else:\n            break"}, near=r"break"),
         Mistake("pairs-not-renewed", {RECOUNT: ""}, near=r"count_pairs|zip|set\("),
-        Mistake("merges-backwards", [{MERGES: "reversed(list(enumerate(merges)))"}, each_piece_alone(LATEST)], near=[r"reversed|::-1|max\(", r"for "]),
+        Mistake(
+            "merges-backwards",
+            [{MERGES: "reversed(list(enumerate(merges)))"}, each_piece_alone(LATEST)],
+            near=[r"reversed|::-1|max\(", r"for "],
+        ),
         Mistake("leftmost-first", each_piece_alone("fitting[0]"), near=[r"in (merges|ranks?)\b", *ORDER]),
         Mistake("most-frequent-first", [each_piece_alone(MOST_FREQUENT), choosing(MOST_FREQUENT)], near=ORDER),
         Mistake(

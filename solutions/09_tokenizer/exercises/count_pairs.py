@@ -68,7 +68,10 @@ exercise = Exercise(
         ),
         Mistake(
             "overlaps-skipped",
-            {ADD: ADD + " - (ids[i] == ids[i + 1]) * (i - max([0] + [j + 1 for j in range(i) if ids[j] != ids[i]])) % 2"},
+            {
+                ADD: ADD
+                + " - (ids[i] == ids[i + 1]) * (i - max([0] + [j + 1 for j in range(i) if ids[j] != ids[i]])) % 2"
+            },
             near=r"count\(|\+= *2|continue",
         ),
         Mistake(

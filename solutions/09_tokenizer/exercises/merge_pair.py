@@ -43,7 +43,10 @@ exercise = Exercise(
     mistakes=[
         Mistake(
             "right-id-stays",
-            [{"i += 2": "i += 1"}, {"i += 2": "i += 1", LOOP: "while i < len(ids) - 1:", RETURN: "return merged + ids[-1:]"}],
+            [
+                {"i += 2": "i += 1"},
+                {"i += 2": "i += 1", LOOP: "while i < len(ids) - 1:", RETURN: "return merged + ids[-1:]"},
+            ],
             near=[r"for .* in (range|enumerate)", r"\+= *1"],
         ),
         Mistake("last-id-lost", {LOOP: "while i < len(ids) - 1:"}, near=[r"(while|for) .*- *1", r"while|for "]),
@@ -74,9 +77,7 @@ exercise = Exercise(
             ],
             near=r"==",
         ),
-        Mistake(
-            "even-places-only", {TEST: f"i % 2 == 0 and {TEST}"}, near=[r"range\(.*, *2\)", r"\+= *2"]
-        ),
+        Mistake("even-places-only", {TEST: f"i % 2 == 0 and {TEST}"}, near=[r"range\(.*, *2\)", r"\+= *2"]),
         Mistake("new-id-twice", {MERGE: "merged += [new_id, new_id]"}, near=r"new_id"),
     ],
 )

@@ -63,12 +63,22 @@ exercise = Exercise(
         Mistake("tie-to-largest", {BEST: "max(counts, key=lambda pair: (counts[pair], pair))"}, near=CHOICE),
         Mistake("same-new-id", {NEW_ID: "256"}, near=r"256"),
         Mistake("new-id-off-by-one", [{NEW_ID: "257 + index"}, {NEW_ID: "255 + index"}], near=[r"25[567]", r"\+= *1"]),
-        Mistake("stops-at-count-one", {"if not counts:": "if max(counts.values(), default=0) < 2:"}, near=r"[<>=]=? *[12]\b"),
-        Mistake("repeats-counted-once", {PIECES: "for piece in dict.fromkeys(pieces)"}, near=r"set\(|Counter\(pieces|\{.* for "),
+        Mistake(
+            "stops-at-count-one", {"if not counts:": "if max(counts.values(), default=0) < 2:"}, near=r"[<>=]=? *[12]\b"
+        ),
+        Mistake(
+            "repeats-counted-once",
+            {PIECES: "for piece in dict.fromkeys(pieces)"},
+            near=r"set\(|Counter\(pieces|\{.* for ",
+        ),
         Mistake("pieces-joined", {PIECES: 'for piece in ["".join(pieces)]'}, near=r"join|extend|\+=|for .* for "),
         Mistake(
             "counted-once",
-            {MERGE: "pass", BEST: "min(set(counts) - set(merges), key=lambda pair: (-counts[pair], pair))", "if not counts:": "if len(counts) == index:"},
+            {
+                MERGE: "pass",
+                BEST: "min(set(counts) - set(merges), key=lambda pair: (-counts[pair], pair))",
+                "if not counts:": "if len(counts) == index:",
+            },
             near=r"count_pairs|Counter",
         ),
         Mistake("merge-not-kept", {MERGE: "pass"}, near=[r"merge_pair", r"count_pairs"]),
@@ -80,7 +90,9 @@ exercise = Exercise(
             near=CHOICE,
         ),
         Mistake("tie-by-text", {KEY: f"(-counts[pair], [*map({TEXT_OF}, pair)])"}, near=CHOICE),
-        Mistake("new-id-from-data", {NEW_ID: "max(max(own, default=0) for own in sequences) + 1"}, near=r"max\(.*\+ *1"),
+        Mistake(
+            "new-id-from-data", {NEW_ID: "max(max(own, default=0) for own in sequences) + 1"}, near=r"max\(.*\+ *1"
+        ),
         Mistake(
             "number-of-merges",
             [{ROUNDS: "range(n_merges - 1)"}, {ROUNDS: "range(n_merges + 1)"}],
@@ -89,7 +101,10 @@ exercise = Exercise(
         Mistake("code-points", {"text_to_bytes(piece)": "[*map(ord, piece)]"}, near=r"\bord\b"),
         Mistake(
             "ids-in-result",
-            [{"merges.append(best)": f"merges.append({item})"} for item in ("256 + index", "(best, 256 + index)", "(*best, 256 + index)")],
+            [
+                {"merges.append(best)": f"merges.append({item})"}
+                for item in ("256 + index", "(best, 256 + index)", "(*best, 256 + index)")
+            ],
             near=r"append",
         ),
     ],
