@@ -99,7 +99,7 @@ def _shares(mine: float, right: float) -> dict[str, Any]:
 
 def _entry_names(exercise: CompiledExercise, case: CompiledCase) -> list[str]:
     """In the order of a sample's columns."""
-    parts = [part for part in align((), _in_order(case.expected), case.expected) if not part.is_text]
+    parts = [part for part in align((), _in_order(case.expected), case.expected) if not part.discrete]
     return [
         part_name(exercise, part.path) + (str(list(index)) if index else "")
         for part in parts
@@ -108,6 +108,9 @@ def _entry_names(exercise: CompiledExercise, case: CompiledCase) -> list[str]:
 
 
 def _in_order(value: Any) -> Any:
+    """With floats for ints, so that a list of them is lined up entry by entry."""
+    if isinstance(value, int):
+        return float(value)
     if isinstance(value, dict):
         return {key: _in_order(value[key]) for key in sorted(value, key=str)}
     return [*map(_in_order, value)] if isinstance(value, (list, tuple)) else value

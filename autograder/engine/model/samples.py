@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.model.values import arguments, code_points
+from autograder.engine.model.values import arguments
 
 MAX_NUMBERS = 100
 LAYOUT, SIZE, FIRST_ENTRY = 0, 1, 2
@@ -40,8 +40,8 @@ def _copied(value: Any) -> Any:
 def _flattened(value: Any, depth: int) -> tuple[str, np.ndarray]:
     """Like the judge, it takes a list, a tuple and an array for one another."""
     if isinstance(value, (str, bytes, bytearray)):
-        text = value if isinstance(value, str) else bytes(value)
-        return f"{isinstance(text, str)} {len(text)}", code_points(text)
+        numbers = [*map(ord, value)] if isinstance(value, str) else [*value]
+        return f"{isinstance(value, str)} {len(value)}", np.array(numbers, dtype=int)
     if isinstance(value, Iterator):
         value = list(itertools.islice(value, MAX_NUMBERS + 1))
     with contextlib.suppress(ValueError):  # its items differ in shape

@@ -33,6 +33,7 @@ def cases(draw: Draw) -> Iterator[Group]:
         "order-of-merges",
         Case([a + b + c], [bc, ab]),
         Case([a + b + c + a + b + a + b], [bc, ab, (257, ord(c))]),
+        Case([a + b + c + b + c], [ab, bc]),
         Case([b + c + d], [da, bc, cd]),
         Case([a * 5], [aa, (256, ord(a))]),
         weight=2,
