@@ -61,7 +61,7 @@ def run_encoder_layer(
     x: torch.Tensor, params: Mapping[str, Any], n_heads: int, mask: torch.Tensor | None
 ) -> tuple[torch.Tensor, torch.Tensor]:
     *batch_shape, length, _ = x.shape
-    layer = _loaded(nn.TransformerEncoderLayer, params, n_heads)
+    layer = loaded_layer(nn.TransformerEncoderLayer, params, n_heads)
     load_attention(layer.self_attn, params["attn"])
     source, blocked = _one_batch_axis(x), blocked_mask(mask, batch_shape, n_heads, length, length)
     # The layer discards its attention weights, so its attention module is asked for them separately.
@@ -74,7 +74,7 @@ def run_decoder_layer(
     x: torch.Tensor, memory: torch.Tensor, params: Mapping[str, Any], n_heads: int, memory_mask: torch.Tensor | None
 ) -> torch.Tensor:
     *batch_shape, length, _ = x.shape
-    layer = _loaded(nn.TransformerDecoderLayer, params, n_heads)
+    layer = loaded_layer(nn.TransformerDecoderLayer, params, n_heads)
     load_attention(layer.self_attn, params["self_attn"])
     load_attention(layer.multihead_attn, params["cross_attn"])
     output: torch.Tensor = layer(
@@ -86,7 +86,7 @@ def run_decoder_layer(
     return output.reshape(x.shape)
 
 
-def _loaded(kind: type[Layer], params: Mapping[str, Any], n_heads: int) -> Layer:
+def loaded_layer(kind: type[Layer], params: Mapping[str, Any], n_heads: int) -> Layer:
     """A post-norm layer with our feed-forward and norm parameters.
 
     It stays in training mode: without dropout that computes the same, and keeps PyTorch off its fused fast path.
