@@ -91,9 +91,3 @@ def laid_out(model: Mapping[str, Mapping[str, Any]], arrays: Sequence[Any]) -> d
     """The inverse of `arrays_of`."""
     remaining = iter(arrays)
     return {name: {key: next(remaining) for key in part} for name, part in model.items()}
-
-
-def tensors(nest: Any) -> Any:
-    if isinstance(nest, dict):
-        return {key: tensors(part) for key, part in nest.items()}
-    return [tensors(part) for part in nest] if isinstance(nest, list) else torch.tensor(nest)

@@ -104,3 +104,10 @@ def loaded_layer(kind: type[Layer], params: Mapping[str, Any], n_heads: int) -> 
 
 def _one_batch_axis(x: torch.Tensor) -> torch.Tensor:
     return x.reshape(-1, *x.shape[-2:])
+
+
+def tensors(nest: Any) -> Any:
+    """Nested dicts and lists of arrays, as an oracle would get them."""
+    if isinstance(nest, dict):
+        return {key: tensors(part) for key, part in nest.items()}
+    return [tensors(part) for part in nest] if isinstance(nest, list) else torch.tensor(nest)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn.functional import embedding, linear
 from torch_attention import load_attention
-from torch_layers import decoder_params, encoder_params, loaded_layer
+from torch_layers import decoder_params, encoder_params, loaded_layer, tensors
 
 from autograder.exercise import Draw
 
@@ -100,14 +100,8 @@ def writing_model(
 
     written = [token for token in range(6) if token not in (pad_id, start_id)]
     inputs = [(start_id, *rest) for rest in itertools.product(written, repeat=max_len - 1)]
-    logits = transformer(_tensors(model), 2, pad_id)(
+    logits = transformer(tensors(model), 2, pad_id)(
         torch.tensor(sources).repeat(len(inputs), 1), torch.tensor(inputs).repeat_interleave(len(sources), dim=0)
     )
     log_probs = logits.log_softmax(dim=-1).unflatten(0, (len(inputs), len(sources))).numpy()
     return model, {ids[: t + 1]: log_probs[i, :, t] for i, ids in enumerate(inputs) for t in range(max_len)}
-
-
-def _tensors(nest: Any) -> Any:
-    if isinstance(nest, dict):
-        return {key: _tensors(part) for key, part in nest.items()}
-    return [_tensors(part) for part in nest] if isinstance(nest, list) else torch.tensor(nest)

@@ -2,7 +2,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from torch_language_model import Model, forward, model_params, some_ids, tensors
+from torch_language_model import Model, forward, model_params, some_ids
+from torch_layers import tensors
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake
 
