@@ -90,6 +90,12 @@ def _is_overtaken(search: Search) -> bool:
     return len(search.best()) < len(search.best(alpha=1.0)) and search.end_id in search.best(step=2)
 
 
+def _leads_late(search: Search) -> bool:
+    """A short hypothesis takes the lead only in the last step, and a longer one is better per token."""
+    leaders = [beam[0].tokens for beam in search.beams[:-1]]
+    return len(search.best()) < len(search.best(alpha=1.0)) and not any(search.end_id in tokens for tokens in leaders)
+
+
 def _has_ended(search: Search, step: int) -> bool:
     return any(search.end_id in tokens for _, tokens in search.beams[step])
 
@@ -119,6 +125,7 @@ def cases(draw: Draw) -> Iterator[Group]:
     yield Group(
         "length-normalisation",
         case(2, _is_overtaken, alpha=1.0),
+        case(3, _leads_late, max_len=3, alpha=1.0),
         case(3, lambda search: len(search.best(0.6)) == 2 and _ends_early(search), alpha=0.6),
         weight=2,
     )
