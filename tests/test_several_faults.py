@@ -343,9 +343,16 @@ def test_a_seeded_sample_holds_the_figures():
         ("h-059", "`length`"),
         ("h-066", "do not fit together"),
         ("h-135", "(dxk + dxv, g)"),
+        ("q-014", "`1` is a fixed number"),
+        ("q-036", "probs[np.arange"),
+        ("q-058", "another result"),
+        ("q-072", "no longer accepts"),
+        ("q-081", "right in itself"),
+        ("q-085", "hidden.T"),
     ],
 )
 def test_an_edit_or_another_fault_puts_no_untrue_words_into_a_finding(assess, id, untrue):  # noqa: F811
-    code = next(answer["code"] for answer in read_answers(ANSWERS / "homework_reviewed.toml") if answer["id"] == id)
+    file = ANSWERS / ("homework_reviewed.toml" if id.startswith("h") else "homework_more.toml")
+    code = next(answer["code"] for answer in read_answers(file) if answer["id"] == id)
     findings = assess(code).findings
     assert findings and untrue not in " ".join(finding.message for finding in findings)

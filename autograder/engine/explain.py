@@ -59,7 +59,7 @@ class Explanation:
             return [clue]
         errors = [outcome.error for outcomes in trial.outcomes for outcome in outcomes if outcome.error]
         self._note_standard_versions(attempt, errors)
-        return self._older_numpy(attempt, errors) or [*map(self._traced_back, self._diagnose(attempt, trial))]
+        return self._older_numpy(attempt, trial, errors) or [*map(self._traced_back, self._diagnose(attempt, trial))]
 
     def _traced_back(self, clue: Clue) -> Clue:
         """An undefined name may have stayed behind in another notebook, and a module on the student's disk."""
@@ -97,12 +97,15 @@ class Explanation:
             clue.details = failing_groups(trial)
             return [clue]
 
-    def _older_numpy(self, attempt: Attempt, errors: list[Error]) -> list[Clue]:
-        versions = self._bundle.versions
-        uses = dropped_from_numpy(attempt.runner.code.slice, errors, versions) if versions else []
+    def _older_numpy(self, attempt: Attempt, trial: Trial, errors: list[Error]) -> list[Clue]:
+        versions, code = self._bundle.versions, attempt.runner.code.slice
+        uses = dropped_from_numpy(code, errors, versions) if versions else []
         if not uses or not versions:
             return []
         self.notes.append(Message("note.older-numpy", {"name": self._name, "uses": uses, "version": versions.numpy}))
+        for index in trial.failing:
+            if not dropped_from_numpy(code, [item.error for item in trial.outcomes[index] if item.error], versions):
+                return []  # it is wrong on any NumPy, and that fault may be what leads to the refused step
         place = next((error.place for error in errors if error.place), None)
         return [cause("version.older-numpy", place, is_secret=False, uses=uses, version=versions.numpy)]
 

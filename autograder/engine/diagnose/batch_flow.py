@@ -42,7 +42,7 @@ def batched_nodes(module: ast.Module, function: str, parameters: Collection[str]
             names.add(getattr(receiver(node), "id", ""))
         if is_batched and getattr(node, "attr", "") not in _SIZES and callee(node) != "len" and not _flattens(node):
             nodes.add(node)
-        return node in nodes
+        return node in nodes and not _folds(node, nodes)
 
     visit(module)
     return nodes
@@ -58,6 +58,14 @@ def _flattens(node: ast.AST) -> bool:
         sizes = _sizes(node)
         return bool(sizes) and number(sizes[0]) == -1 and number(sizes[-1]) != 1
     return callee(node) in ("ravel", "flatten")
+
+
+def _folds(node: ast.AST, batched: set[ast.AST]) -> bool:
+    """As `reshape(batch * length, d)` does, or a reshape to the shape of what is folded already."""
+    first = next(iter(_sizes(node)), None) if isinstance(node, ast.Call) and callee(node) == "reshape" else None
+    if isinstance(first, ast.Attribute):
+        return first.attr == "shape" and first.value not in batched
+    return isinstance(first, ast.BinOp) and isinstance(first.op, ast.Mult)
 
 
 def fixed_steps(module: ast.Module, batched: set[ast.AST], is_array: Callable[[ast.AST], bool]) -> Iterator[ast.expr]:

@@ -2,13 +2,15 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from torch_language_model import Model, forward, model_params, some_ids
+from torch_language_model import Model, arrays_of, forward, model_params, some_ids
 from torch_layers import tensors
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake
 
 COLD, CLEAR_LEAD = 0.001, 0.2
 """At this temperature, a logit with this lead is drawn for certain."""
+_LOGITS: dict[tuple[bytes | int, ...], torch.Tensor] = {}
+"""The oracle is called thousands of times on the same few windows."""
 
 
 def oracle(
@@ -21,8 +23,10 @@ def oracle(
     temperature: float = 1.0,
 ) -> torch.Tensor:
     for _ in range(n_new):
-        logits = forward(prompt[-length:], model, n_heads)[0][-1]
-        prompt = torch.cat([prompt, torch.multinomial((logits / temperature).softmax(dim=-1), 1)])
+        key = (*(array.numpy().tobytes() for array in (prompt[-length:], *arrays_of(model))), n_heads)
+        if key not in _LOGITS:
+            _LOGITS[key] = forward(prompt[-length:], model, n_heads)[0][-1]
+        prompt = torch.cat([prompt, torch.multinomial((_LOGITS[key] / temperature).softmax(dim=-1), 1)])
     return prompt
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from autograder.engine.diagnose import known
-from autograder.engine.diagnose.behaviour import right_keys
+from autograder.engine.diagnose.behaviour import right_keys, value_keys
 from autograder.engine.diagnose.known import Known
 from autograder.engine.diagnose.repair import probes
 from autograder.engine.diagnose.repair.candidates import CandidateRunner, Scope
@@ -114,10 +114,12 @@ class Investigate:
     def _rest(self, peeling: Peeling, standing: Standing, is_complete: bool) -> dict[str, Any]:
         runner, right = peeling.runner, right_keys(standing.case)
         run = runner.run(standing.case, traced=True)
-        returned = run.trace.events[-1].keys if run.trace.events and not run.error else []
         reply: dict[str, Any] = {"suspects": run.trace.suspects(right), "last_right": run.trace.last_right(right)}
         reply["cleared"] = sorted({event.line.place for event in run.trace.events}.difference(reply["suspects"]))
-        reply["stops_early"] = run.verdict.fault == "values" and bool(returned) and set(returned) <= {*run.case.values}
+        wrong = [value_keys(part.got) for part in run.verdict.parts if part.fault]
+        reply["stops_early"] = run.verdict.fault == "values" and all(
+            keys and keys[0] in run.case.values for keys in wrong
+        )
         if not is_complete:
             mistakes = peeling.left or known.in_part(self.exercise, standing.fingerprints, self.called)
             peeling.locate(mistakes)

@@ -97,6 +97,9 @@ def _other_numbers(code: Code, slot: Slot, value: float) -> Iterator[tuple[Kind,
         yield from ((Kind.DEFAULT, repr(other)) for other in [*code.known.constants, -1] if other != value)
         return
     for name in code.variables(slot.node.lineno, "number"):
+        # A tiny `eps` can pass for 0, so it would seem to mend `ddof=1`.
+        if value == 1 and isinstance(value, int) and isinstance(code.known.values.get(name), float):
+            continue
         if name in code.unused or (abs(value) > 1 and not is_index) or isinstance(value, float):
             yield Kind.HARD_CODED, name
     is_count = isinstance(value, int) and abs(value) < _LARGE
