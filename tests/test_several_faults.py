@@ -349,6 +349,10 @@ def test_a_seeded_sample_holds_the_figures():
         ("q-072", "no longer accepts"),
         ("q-081", "right in itself"),
         ("q-085", "hidden.T"),
+        ("v-012", "wrong operator"),
+        ("v-017", "It lies somewhere"),
+        ("v-065", "lines 3, 9–10"),
+        ("v-081", "does not depend on `end_id`"),
     ],
 )
 def test_an_edit_or_another_fault_puts_no_untrue_words_into_a_finding(assess, id, untrue):  # noqa: F811

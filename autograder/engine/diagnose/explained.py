@@ -130,11 +130,17 @@ def _mark(clue: Clue, evidence: Evidence, mistake: Known, edited: Sequence[Place
         clue.place = note
     else:
         usual = next((lines for pattern in near if (lines := evidence.fitting([pattern], around))), [])
-        usual += [place for place in evidence.fitting(near[:1], everywhere) if edited or place not in report.cleared]
+        # A line can make a right value and still be the step too many.
+        cleared = report.cleared if usual and not edited else []
+        usual += [place for place in evidence.fitting(near[:1], everywhere) if place not in cleared]
         # A missing step has no line. It belongs between the first wrong value and the lines before it.
         span = [*usual, *(around if len(shown) == 1 else doubted)]
         if not shown and not edited:
-            span = evidence.unless_everything(span) or evidence.fitting(near, everywhere)
+            span = evidence.unless_everything(span)
+        if not span and (span := evidence.fitting(near, everywhere)):
+            clue.mark(sorted(span, key=lambda place: place not in usual))
+            clue.details = [*clue.details, Message("detail.look-first")]
+            return
         span = sorted(span, key=lambda place: (place not in edited, place not in usual, place not in shown[:1]))
         clue.mark_span([*dict.fromkeys([*span, *filter(None, [evidence.note_for_later()])])])
         if clue.place is None and any(name in evidence.unread for name in ignores):

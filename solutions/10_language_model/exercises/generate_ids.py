@@ -84,6 +84,10 @@ exercise = Exercise(
         Mistake("window-from-the-front", {WINDOW: "ids[:length]"}, near=WINDOW_LINE),
         Mistake("only-last-token-read", {WINDOW: "ids[-1:]"}, near=r"lm_forward"),
         Mistake("prompt-left-out", {"return ids": "return ids[len(prompt) :]"}, near=r"return"),
-        Mistake("result-cut", {"return ids": "return ids[-length:]"}, near=(r"^(?!def).*length", r"return")),
+        Mistake(
+            "result-cut",
+            [{"return ids": "return ids[-length:]"}, {WINDOW: "(ids := ids[-length:])"}],
+            near=(r"^(?!def).*length", r"return"),
+        ),
     ],
 )

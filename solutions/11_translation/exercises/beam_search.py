@@ -153,6 +153,7 @@ exercise = Exercise(
             [{LENGTHS: "(beam.shape[1] - 1) ** alpha"}, {LENGTHS: "max_len**alpha"}],
             near=(r"shape|len\(", ALPHA_LINE),
         ),
+        Mistake("other-length-penalty", {LENGTHS: "((5 + lengths) / 6) ** alpha"}, near=ALPHA_LINE),
         Mistake("stops-at-the-first-end", {STOP: "(beam == end_id).any()"}, near=STOP_LINE),
         Mistake("stops-when-the-leader-ends", {STOP: "end_id in beam[0]"}, near=STOP_LINE),
         Mistake("not-normalised", {f"scores / {LENGTHS}": "scores"}, near=r"return"),

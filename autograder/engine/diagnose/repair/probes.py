@@ -91,13 +91,22 @@ def without_effect(runner: CandidateRunner, only: set[str] | None = None) -> Ite
             after = runner.run(case, named=nudged(runner.exercise.named(case), effect.path, effect.way))
         return not after.error and are_identical(before.value, after.value)
 
+    def shows_elsewhere(path: list[str]) -> bool:
+        """An id or a count can matter on some inputs only, and for a wrong answer on others than for the right one."""
+        for case in runner.cases:
+            named = runner.exercise.named(case)
+            if case.is_probed and len(path) == 1 and type(named.get(path[0])) is int:
+                before, after = runner.run(case), runner.run(case, named=nudged(named, path, 0))
+                if not (before.error or after.error or are_identical(before.value, after.value)):
+                    return True
+        return False
+
     found: list[list[str]] = []
     for path in sorted({tuple(effect.path): effect.path for effect in runner.exercise.effects}.values(), key=len):
         if any(path[: len(other)] == other for other in found) or (only is not None and ".".join(path) not in only):
             continue
-        if path[0] in unread or all(
-            is_indifferent(effect) for effect in runner.exercise.effects if effect.path == path
-        ):
+        effects = [effect for effect in runner.exercise.effects if effect.path == path]
+        if path[0] in unread or (all(map(is_indifferent, effects)) and not shows_elsewhere(path)):
             found.append(path)
             yield path
 
