@@ -9,6 +9,7 @@ import click
 
 from autograder import __version__
 from autograder.cli.marks import marks
+from autograder.cli.quiz import quiz
 from autograder.cli.returning import return_reports
 from autograder.cli.totals import totals
 from autograder.engine.words import kit_languages
@@ -333,3 +334,4 @@ def export(
 
 main.add_command(return_reports)
 main.add_command(totals)
+main.add_command(quiz)
