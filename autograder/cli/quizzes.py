@@ -16,7 +16,7 @@ def run_quiz(assignment: str, copies: int | None) -> None:
     name = course.assignment(assignment)
     names = {} if copies else _class_of(course, name)
     names = names or {f"#{number}": "" for number in range(1, (copies or _USUAL_COPIES) + 1)}
-    quiz, key = write_quiz(QuestionBank.of(course, name), names, course.root / "reports")
+    quiz, key = write_quiz(QuestionBank.of(course, name), names, course.reports)
     show([f"Wrote {nearby(quiz)}: {counted(len(names), 'sheet')}. Print it from a browser.", f"Wrote {nearby(key)}"])
 
 
