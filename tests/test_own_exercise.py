@@ -13,7 +13,7 @@ from gradebooks import exported, full_marks, grade, mark, totals
 GUIDE = (notebooks.ROOT / "docs" / "exercises.md").read_text()
 BLOCKS = re.findall(r"```\w+\n(.*?)```", GUIDE, re.DOTALL)
 NEW, REFERENCE, DECLARATION, WORDS, RELEASE = BLOCKS
-OWN = "09_modern"
+OWN = "12_modern"
 RIGHT = """def rms_norm(x, gamma, eps=1e-6):
     scale = (x * x).mean(axis=-1, keepdims=True)
     return x / np.sqrt(scale + eps) * gamma

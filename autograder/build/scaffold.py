@@ -54,7 +54,7 @@ exercise = Exercise(
 def scaffold(course: Course, assignment: str, name: str) -> tuple[Path, Path]:
     """The notebook and the declaration that it wrote."""
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", assignment, re.ASCII) or assignment in _IGNORED_BY_NBGRADER:
-        raise KitError(f"'{assignment}' cannot name an assignment. Use letters, digits, - and _, as in 09_modern.")
+        raise KitError(f"'{assignment}' cannot name an assignment. Use letters, digits, - and _, as in 12_modern.")
     if (
         not re.fullmatch(r"[a-z]\w*", name, re.ASCII)
         or keyword.iskeyword(name)

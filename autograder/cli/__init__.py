@@ -139,7 +139,7 @@ def new(assignment: str, exercise: str) -> None:
 
     \b
     Example:
-      attnkit new 09_modern rms_norm
+      attnkit new 12_modern rms_norm
     """
     from autograder.cli.courses import run_new
 

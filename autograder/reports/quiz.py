@@ -29,5 +29,6 @@ def write_quiz(bank: QuestionBank, names: Mapping[str, str], folder: Path) -> li
     values = {"assignment": bank.assignment, "sheets": sheets, "letters": _LETTERS}
     paths = [folder / f"{bank.assignment}.{ending}.html" for ending in ("quiz", "quiz-key")]
     for path, template in zip(paths, ("quiz.html", "quiz_key.html"), strict=True):
-        write_atomically(path, render(template, bank.words, **values, matches=matches, title=title, kind=kind))
+        page = render(template, bank.words, **values, matches=matches, title=title, kind=kind)
+        write_atomically(path, page.encode())
     return paths

@@ -34,7 +34,7 @@ def literal(value: Any, limit: int = _MAX_LITERAL) -> str:
 def call_text(exercise: CompiledExercise, case: CompiledCase) -> str:
     args, kwargs = case.inputs
     pairs = [*zip(exercise.parameters, args, strict=False), *kwargs.items()]
-    is_spelled_out = is_discrete(case.expected)
+    is_spelled_out = any(map(is_discrete, case.expected if isinstance(case.expected, tuple) else [case.expected]))
 
     def shown(name: str, value: Any) -> str:
         if is_spelled_out and is_discrete([value]):
