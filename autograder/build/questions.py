@@ -19,7 +19,9 @@ from autograder.engine.model.values import leaves
 from autograder.engine.words import Message
 
 CHOICES = 3
-_MIN_LINES, _MAX_LINES, _MAX_GROWTH = 4, 22, 30
+_MIN_LINES, _MAX_GROWTH = 4, 30
+_MAX_LINES, _MAX_GIVEN, _MAX_ROWS = 13, 12, 9
+"""Of code, of arguments and of an output, so that three questions fit on a page."""
 _MAX_NUMBERS_IN, _MAX_NUMBERS_OUT, _SMALL_CASES = 26, 18, 4
 _VISIBLE = 0.05
 """Two outputs differ by this much somewhere, so that two decimals show it."""
@@ -93,8 +95,9 @@ def shapes(exercise: CompiledExercise, reference: Reference) -> Iterator[Shapes]
             for name, value in values.items()
             if isinstance(value, np.ndarray) and value.shape not in taken and len({*value.shape}) > 1
         }
-        if answers:
-            yield Shapes(exercise.name, code, [line for item in named.items() for line in _outline(*item)], answers)
+        given = [line for item in named.items() for line in _outline(*item)]
+        if answers and len(given) <= _MAX_GIVEN:
+            yield Shapes(exercise.name, code, given, answers)
 
 
 def outputs(exercise: CompiledExercise, reference: Reference, forms: Sequence[Form]) -> Iterator[Outputs]:
@@ -193,7 +196,8 @@ def _size(value: Any) -> int:
 
 def _is_printable(value: Any) -> bool:
     numbers = [leaf for leaf in leaves(value) if isinstance(leaf, (np.ndarray, float))]
-    return 0 < _size(value) <= _MAX_NUMBERS_OUT and not any(np.isnan(leaf).any() for leaf in numbers)
+    is_small = 0 < _size(value) <= _MAX_NUMBERS_OUT and printed(value).count("\n") < _MAX_ROWS
+    return is_small and not any(np.isnan(leaf).any() for leaf in numbers)
 
 
 def _differ(first: Any, second: Any) -> bool:
