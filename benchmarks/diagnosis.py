@@ -1,6 +1,6 @@
 """How well the feedback names mistakes, on a file of labelled answers. docs/figures.md states the rules.
 
-python benchmarks/diagnosis.py benchmarks/answers/homework.toml
+python benchmarks/diagnosis.py benchmarks/answers/blind.toml
 """
 
 import ast

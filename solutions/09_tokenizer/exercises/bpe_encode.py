@@ -19,7 +19,7 @@ def trained(draw: Draw, n_pieces: int, n_merges: int) -> Case:
 
 def cases(draw: Draw) -> Iterator[Group]:
     a, b, c, d = map(str, draw.rng.permutation(letters(draw, 4)))
-    ab, bc, cd, da, aa = ((ord(left), ord(right)) for left, right in (a + b, b + c, c + d, d + a, a + a))
+    ab, bc, cd, da, aa = ((ord(pair[0]), ord(pair[1])) for pair in (a + b, b + c, c + d, d + a, a + a))
     yield Group("lesson-worked-example", Case(["an", " bandana"], WORKED_MERGES))
     yield Group.random(
         Case([a + b + d + a + b], [ab]),
