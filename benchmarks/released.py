@@ -11,6 +11,7 @@ from labelled import ANSWERS, Answer, assess_each, read_answers
 
 RECORD = Path(__file__).parent.parent / "tests/released/answers.txt"
 """A line for each answer: its set, its id, its score and its findings' ids."""
+OVERFLOWS = ("long_tail", "attention-s04")
 
 
 def recorded_answers() -> list[Answer]:
@@ -20,9 +21,10 @@ def recorded_answers() -> list[Answer]:
 
 
 def fallen(answers: Sequence[Answer]) -> Iterator[str]:
+    """The first release graded neither that the keys are taken in blocks, nor an overflow inside `attention`."""
     for answer, result, _ in assess_each(answers):
-        # The first release did not grade that the keys are taken in blocks.
         is_corrected = answer["exercise"] == "blockwise_attention" and answer["verdict"] == "wrong"
+        is_corrected |= (answer["set"], answer["id"]) == OVERFLOWS
         if result.score < answer["score"] and not is_corrected:
             yield f"{answer['set']} {answer['id']}: {answer['score']} became {result.score}"
 
