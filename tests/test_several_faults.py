@@ -337,7 +337,7 @@ def test_a_seeded_sample_holds_the_figures():
         ("h-003", "the last axis is always used"),
         ("h-012", "not booleans"),
         ("h-030", "lines 2–3: the mask"),
-        ("h-052", "for granted in `x.shape`, `np.swapaxes"),
+        ("h-052", "for it in `x.shape`, `np.swapaxes"),
         ("h-054", "is a tuple"),
         ("h-056", "has 2 axes"),
         ("h-059", "`length`"),
@@ -353,10 +353,22 @@ def test_a_seeded_sample_holds_the_figures():
         ("v-017", "It lies somewhere"),
         ("v-065", "lines 3, 9–10"),
         ("v-081", "does not depend on `end_id`"),
+        ("u-095", "wrong size"),
+        ("u-116", "has 4 axes"),
+        ("x-007", "off by one"),
+        ("x-010", "lines 2, 4"),
+        ("x-011", "every practice case"),
+        ("x-014", "len(ids) + 1"),
+        ("x-016", "Right on the practice inputs"),
+        ("x-021", "is right, so"),
+        ("x-042", "wrong size"),
+        ("x-042", "not the stub's"),
+        ("x-047", "does not depend on"),
     ],
 )
 def test_an_edit_or_another_fault_puts_no_untrue_words_into_a_finding(assess, id, untrue):  # noqa: F811
-    file = ANSWERS / ("homework_reviewed.toml" if id.startswith("h") else "homework_more.toml")
+    sets = {"h": "reviewed", "q": "more", "v": "more", "u": "twelve", "x": "twelve"}
+    file = ANSWERS / f"homework_{sets[id[0]]}.toml"
     code = next(answer["code"] for answer in read_answers(file) if answer["id"] == id)
     findings = assess(code).findings
     assert findings and untrue not in " ".join(finding.message for finding in findings)

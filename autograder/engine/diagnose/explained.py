@@ -70,7 +70,8 @@ def _is_worth_copying(evidence: Evidence, step: Step) -> bool:
     report, traits = evidence.report, step.kind.traits
     if step.kind is Kind.WRONG_STEP or (report.is_not_boolean and evidence.returns_booleans):
         return False
-    if step.mistake and traits & (Trait.COMPENSATING | Trait.GUESSING | Trait.REMOVING):
+    is_a_patch = step.kind is Kind.OFF_BY_ONE or traits & (Trait.COMPENSATING | Trait.GUESSING | Trait.REMOVING)
+    if step.mistake and is_a_patch:
         return False  # the catalogue says it better
     return Trait.CERTAIN in traits or (report.is_complete and not report.known and not step.is_for_some_cases)
 
@@ -137,10 +138,6 @@ def _mark(clue: Clue, evidence: Evidence, mistake: Known, edited: Sequence[Place
         span = [*usual, *(around if len(shown) == 1 else doubted)]
         if not shown and not edited:
             span = evidence.unless_everything(span)
-        if not span and (span := evidence.fitting(near, everywhere)):
-            clue.mark(sorted(span, key=lambda place: place not in usual))
-            clue.details = [*clue.details, Message("detail.look-first")]
-            return
         span = sorted(span, key=lambda place: (place not in edited, place not in usual, place not in shown[:1]))
         clue.mark_span([*dict.fromkeys([*span, *filter(None, [evidence.note_for_later()])])])
         if clue.place is None and any(name in evidence.unread for name in ignores):

@@ -7,6 +7,7 @@ from autograder.engine.diagnose.clues import Clue, cause
 from autograder.engine.diagnose.evidence import Evidence
 from autograder.engine.diagnose.general import leftover_global
 from autograder.engine.diagnose.nudges import EACH, value_at
+from autograder.engine.diagnose.repair.kinds import Kind
 from autograder.engine.words import Message
 
 _MAX_QUOTES, _MAX_NAMES = 3, 6
@@ -60,7 +61,8 @@ def one_rank(evidence: Evidence) -> list[Clue]:
     passes_with_others = any(
         case.ranks and len(case.batch) not in report.ranks and math.prod(case.batch) > 1 for case in passed
     )
-    if not report.is_complete:  # with a fault left, it is not known which number works
+    # With a fault left, or with a size edited, it is not known which number the answer was written for.
+    if not report.is_complete or any(step.kind is Kind.SIZE for step in report.steps):
         clue.message = Message("slip.some-rank")
     elif 0 in report.ranks and (passes_with_others or not report.steps_for_one_rank):
         clue.message = Message("slip.some-batches")

@@ -34,6 +34,7 @@ def unexplained(evidence: Evidence, found: list[Clue]) -> list[Clue]:
     if report.last_right and evidence.span and not report.ranks:
         (_, line), name = report.last_right
         key = "detail.right-up-to" if all(line < other for _, other in evidence.span) else "detail.right-in-part"
+        key = "detail.right-once-mended" if report.steps else key  # the values are those of the edited answer
         clue.details = [Message(key, {"name": name, "line": line}), *clue.details]
     return [_with_shapes(evidence, clue)]
 

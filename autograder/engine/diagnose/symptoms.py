@@ -47,7 +47,7 @@ def call_text(exercise: CompiledExercise, case: CompiledCase) -> str:
 def wrong_parts(trial: Trial) -> list[Message]:
     """Which of several returned arrays are wrong, where others are right."""
     is_wrong: dict[str, bool] = {}
-    if not trial.exercise.returns:
+    if not trial.exercise.returns or trial.exercise.is_sampled:  # one draw proves no part right
         return []
     for verdict in trial.verdicts:
         for part in verdict.parts:

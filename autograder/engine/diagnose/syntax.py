@@ -45,6 +45,16 @@ def unread_parameters(source: str) -> list[str]:
     return [argument.arg for argument in function.args.args if argument.arg not in read]
 
 
+def defaults_in(signature: str) -> dict[str, ast.expr]:
+    function = ast.parse(f"def {signature}: pass").body[0]
+    return defaults_of(function.args) if isinstance(function, ast.FunctionDef) else {}
+
+
+def defaults_of(arguments: ast.arguments) -> dict[str, ast.expr]:
+    pairs = zip(reversed(arguments.args), reversed(arguments.defaults), strict=False)
+    return {argument.arg: default for argument, default in pairs}
+
+
 def blanks_returned(function: ast.FunctionDef) -> list[tuple[int, str]]:
     """Zeros or `None` in what the function returns, directly or through a variable that nothing else touches."""
     last = function.body[-1]

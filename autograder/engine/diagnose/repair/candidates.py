@@ -14,6 +14,7 @@ import numpy as np
 from autograder.engine.diagnose.batch_flow import batched_nodes
 from autograder.engine.diagnose.batches import Named, call_at
 from autograder.engine.diagnose.repair.tree import Code, Knowledge, keys_in
+from autograder.engine.diagnose.syntax import defaults_in
 from autograder.engine.diagnose.trace import Trace, lines_of
 from autograder.engine.execute.loader import cell_of
 from autograder.engine.execute.outcome import Outcome
@@ -204,6 +205,7 @@ class CandidateRunner:
             case.expected,
         )
         known.returned, known.error = returned, crash
+        known.defaults = defaults_in(self.exercise.signature)
         known.item_axes = self.exercise.batching.item_axes if self.exercise.batching else {}
         return [
             (unit, Code(unit.module, known, batched_nodes(unit.module, self.exercise.name, known.item_axes)))

@@ -112,8 +112,11 @@ def without_effect(runner: CandidateRunner, only: set[str] | None = None) -> Ite
 
 
 def _has_numbers(run: Run) -> bool:
-    """A result that is missing, or NaN throughout, depends on nothing."""
-    return run.verdict.fault != "structure" and all(np.isfinite(part.got).any() for part in run.verdict.parts)
+    """Whole numbers stay the same by chance. A result that is missing, or all 0 or NaN, depends on nothing."""
+    if run.verdict.fault == "structure" or not all(np.isfinite(part.got).any() for part in run.verdict.parts):
+        return False
+    finite = [part.got[np.isfinite(part.got)] for part in run.verdict.parts]
+    return any(values.dtype.kind == "f" and values.any() for values in finite)
 
 
 @dataclass

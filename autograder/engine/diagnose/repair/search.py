@@ -139,6 +139,8 @@ class Search:
         lead, before = Lead(unit, edit, (unit.cell, edit.at.node.lineno)), self.before
         if edit.kind in (Kind.SIGN, Kind.MISSING_STEP) and "reshape" in str(before.error):
             return None  # NumPy takes any negative length for -1
+        if _cancels_itself(edit):
+            return None
         with self._edited(unit, edit, code.size) as is_loaded:
             if not is_loaded:
                 return None
@@ -221,6 +223,14 @@ class Search:
         )
         lead.promise = (cases, bool(lead.leaves), -len(lead.leaves), Trait.CERTAIN in traits, parts, sum(gains), stages)
         return True
+
+
+def _cancels_itself(edit: Edit) -> bool:
+    """`n / n` and `n - n` switch off a step that is wrong, and mend nothing where they stand."""
+    steps = [slot.parent for slot, _ in edit.changes if isinstance(slot.parent, ast.BinOp)]
+    inverses = [step for step in steps if isinstance(step.op, (ast.Div, ast.FloorDiv, ast.Sub))]
+    with edit.applied():
+        return any(ast.dump(step.left) == ast.dump(step.right) for step in inverses)
 
 
 def _loses_nothing(before: Run, after: Run) -> bool:

@@ -110,6 +110,8 @@ class Knowledge:
     expected: Any = None
     item_axes: dict[str, int] = field(default_factory=dict)
     """Of the arguments that take batch axes, how many axes follow those."""
+    defaults: dict[str, ast.expr] = field(default_factory=dict)
+    """The stub's, by parameter."""
     error: str = ""
     """What Python said, if the run crashed."""
 

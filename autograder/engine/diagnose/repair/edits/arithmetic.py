@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from autograder.engine.diagnose.repair.kinds import Kind
 from autograder.engine.diagnose.repair.tree import Code, Edit, Slot, build, replacing, rewriting, swapping, together
-from autograder.engine.diagnose.syntax import callee, number, receiver
+from autograder.engine.diagnose.syntax import callee, defaults_of, number, receiver
 
 _OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.Add: (ast.Sub, ast.Mult),
@@ -94,7 +94,9 @@ def _other_numbers(code: Code, slot: Slot, value: float) -> Iterator[tuple[Kind,
         return
     is_index = isinstance(slot.parent, (ast.Subscript, ast.Slice))
     if isinstance(slot.parent, ast.arguments):
-        yield from ((Kind.DEFAULT, repr(other)) for other in [*code.known.constants, -1] if other != value)
+        for name, default in defaults_of(slot.parent).items():
+            if default is slot.node and name in code.known.defaults and number(code.known.defaults[name]) != value:
+                yield Kind.DEFAULT, ast.unparse(code.known.defaults[name])
         return
     for name in code.variables(slot.node.lineno, "number"):
         # A tiny `eps` can pass for 0, so it would seem to mend `ddof=1`.
@@ -175,6 +177,10 @@ def missing_steps(code: Code) -> Iterator[Edit]:
     # A function that the formula does not have can only make up for a fault elsewhere.
     steps = [
         text for text in _MISSING_STEPS if callee(ast.parse(text, mode="eval").body) in ("", *code.known.functions)
+    ]
+    # Where a quantity is compared with a number, it is the number or the comparison that is wrong.
+    sites = [
+        s for s in sites if not (isinstance(s.parent, ast.Compare) and number(s.parent.comparators[0]) is not None)
     ]
     for template, slot in itertools.product(steps, sites):
         yield rewriting(_KIND_OF_STEP.get(template, Kind.MISSING_STEP), slot, template)

@@ -102,5 +102,6 @@ def counts(code: Code) -> Iterator[Edit]:
         if "out of bounds" in code.known.error:
             yield from together(edits) if len(edits) > 1 else edits
     for slot in counted:
-        if slot.node.id in code.bound_at:
+        is_an_id = isinstance(slot.parent, ast.Compare) and isinstance(slot.parent.ops[0], (ast.Eq, ast.NotEq))
+        if slot.node.id in code.bound_at and not is_an_id:
             yield from (rewriting(Kind.SIZE, slot, size) for size in sizes)
