@@ -2,7 +2,7 @@
 
 It is Japanese, and was collected from `canvas.zip`. Students 101 and 102 have manual marks and comments, 103 has extra
 credit, 104 saved in CP932 and awaits a mark, 105 is unreadable, 106 has an extension, and 107 changed nothing.
-`12_modern` is the instructor's own, with its words inside the declaration.
+`09_modern` is the instructor's own, with its words inside the declaration.
 """
 
 import tarfile
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from courses import CourseFolder
 
-OWN = "12_modern"
+OWN = "09_modern"
 
 
 def unpack_frozen_course(folder):

@@ -94,9 +94,9 @@ def test_arguments_constants_and_zeros_score_nothing(exercise, executor):
 
 
 def filled(like, number):
-    """In the very shapes that are expected."""
+    """In the very shapes that are expected. Keys that are not names have to be worked out."""
     if isinstance(like, dict):
-        return {key: filled(item, number) for key, item in like.items()}
+        return {key: filled(item, number) for key, item in like.items() if isinstance(key, str)}
     if isinstance(like, (list, tuple)):
         return type(like)(filled(item, number) for item in like)
     return None if like is None else np.full_like(like, number)

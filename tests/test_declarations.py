@@ -80,7 +80,7 @@ def test_strings_are_compared_and_one_language_is_enough(check):
     assert check("shout", "return ''.join(map(str.upper, word)), len(word)")["status"] == "passed"
     assert check("shout", "return word.lower(), len(word)")["findings"][0]["title"] == "小文字です"
     assert (
-        "is `'xxx?'`, and should be `'AAÉ'`"
+        "is `'xx?'`, and should be `'BC'`"
         in check("shout", "return 'x' * len(word) + '?', len(word)")["findings"][0]["title"]
     )
     assert check("shout", "return [ord(c) for c in word.upper()], len(word)")["status"] == "failed"

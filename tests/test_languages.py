@@ -14,12 +14,13 @@ from autograder.engine.words import kit_texts
 COURSE = Course(ROOT)
 CATALOGUE = {key.removesuffix(".title") for key in kit_texts("en")} | set(kit_texts("en"))
 JAPANESE = re.compile(r"[ぁ-んァ-ン一-龥]")
+SAMPLE = re.compile(r"`猫`")  # the tokenizer's example of a character with several bytes
 
 
 def assert_twins(english, japanese):
     assert set(re.findall(r"\{(\w+)\}", english)) == set(re.findall(r"\{(\w+)\}", japanese)), english
     assert english.count("`") % 2 == japanese.count("`") % 2 == 0, english
-    assert not JAPANESE.search(english), english
+    assert not JAPANESE.search(SAMPLE.sub("", english)), english
     is_prose = re.search(r"[A-Za-z]{2,} [a-z]{2,}", re.sub(r"`[^`]*`|\{\w+\}", "", english))
     assert JAPANESE.search(japanese) or not is_prose, english
 
@@ -70,4 +71,7 @@ def test_every_lesson_has_each_text_twice(assignment):
     for cell in cells:
         assert ("# en:" in cell.source) == ("# ja:" in cell.source)
     english = notebooks.read(ROOT / "assignments" / assignment / f"{assignment}.ipynb")
-    assert [cell.source for cell in english.cells if JAPANESE.search(cell.source)] == []
+    sources = [SAMPLE.sub("", cell.source) for cell in english.cells]
+    if assignment == "09_tokenizer":  # it tokenizes Japanese strings
+        sources = [re.sub(r'(?<!print\()"[^"\n]*"', "", source) for source in sources]
+    assert [source for source in sources if JAPANESE.search(source)] == []
