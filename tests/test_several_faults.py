@@ -349,6 +349,8 @@ def test_a_seeded_sample_holds_the_figures():
         ("q-072", "no longer accepts"),
         ("q-081", "right in itself"),
         ("q-085", "hidden.T"),
+        ("v-011", "code points"),
+        ("v-011", "off by one"),
         ("v-012", "wrong operator"),
         ("v-017", "It lies somewhere"),
         ("v-065", "lines 3, 9–10"),

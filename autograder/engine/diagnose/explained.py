@@ -138,6 +138,8 @@ def _mark(clue: Clue, evidence: Evidence, mistake: Known, edited: Sequence[Place
         span = [*usual, *(around if len(shown) == 1 else doubted)]
         if not shown and not edited:
             span = evidence.unless_everything(span)
+        if not span and len(fitting := evidence.fitting(near, everywhere)) == 1:
+            span = fitting  # the mistake is proved, and only this line has such a step
         span = sorted(span, key=lambda place: (place not in edited, place not in usual, place not in shown[:1]))
         clue.mark_span([*dict.fromkeys([*span, *filter(None, [evidence.note_for_later()])])])
         if clue.place is None and any(name in evidence.unread for name in ignores):

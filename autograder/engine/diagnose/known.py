@@ -39,6 +39,8 @@ def exactly(
 
 def in_part(exercise: CompiledExercise, mine: Sequence[Fingerprint], called: Collection[str]) -> list[Known]:
     """The mistake that gives the very same wrong numbers on two cases or more, while something else spoils others."""
+    if exercise.is_coarse:
+        return []
     scored = []
     for behaviour in _possible(exercise, called):
         pairs = [pair for pair in zip(mine, behaviour.fingerprints, strict=True) if None not in pair]

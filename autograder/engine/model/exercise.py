@@ -133,6 +133,11 @@ class CompiledExercise:
         """Then no edit is proved right by the results of single calls, so there are no probes and no repair search."""
         return any(case.is_sampled for case in self.cases)
 
+    @cached_property
+    def is_coarse(self) -> bool:
+        """Its results are whole numbers or text, which agree by luck far more often than reals do."""
+        return not any(np.asarray(leaf).dtype.kind == "f" for case in self.cases for leaf in leaves(case.expected))
+
     def named(self, case: CompiledCase) -> dict[str, Any]:
         """Fresh arguments of the case's first call."""
         args, kwargs = arguments(case.calls[0])

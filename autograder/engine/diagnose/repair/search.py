@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from autograder.engine.diagnose import behaviour, known
 from autograder.engine.diagnose.known import Known
 from autograder.engine.diagnose.repair.candidates import SOLVED, CandidateRunner, Run, Unit
@@ -20,7 +18,6 @@ from autograder.engine.diagnose.repair.standing import Standing, fingerprints, w
 from autograder.engine.diagnose.repair.tree import Code, Edit, build
 from autograder.engine.diagnose.syntax import number, unread_parameters
 from autograder.engine.execute.outcome import Place
-from autograder.engine.model.values import leaves
 
 _LEADS_EXAMINED = 8
 _NEEDS_A_PASS = Trait.MOVING | Trait.BRANCH
@@ -211,8 +208,7 @@ class Search:
         is_further = sum(not old.error or Trait.FORM not in traits for old in further) > 1
         # An edit can also turn one mistake into a known one. Then the known one's values were not there before.
         were_there = bool(lead.leaves) and all(whereabouts(self.runner, mistake).is_by_sign for mistake in lead.leaves)
-        # Whole numbers come out right by luck far more often than reals do.
-        is_coarse = not any(np.asarray(leaf).dtype.kind == "f" for leaf in leaves(self.before.case.expected))
+        is_coarse = self.runner.exercise.is_coarse
         if (lead.leaves and is_vague and not were_there) or (is_coarse and (is_vague or Trait.LUCKY in traits)):
             cases = parts = 0
         lead.is_proved = (
