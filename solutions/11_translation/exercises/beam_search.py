@@ -86,8 +86,9 @@ def _never_ends(search: Search) -> bool:
 
 
 def _is_overtaken(search: Search) -> bool:
-    """A short hypothesis leads and ends, but a longer one is better per token."""
-    return len(search.best()) < len(search.best(alpha=1.0)) and search.end_id in search.best(step=2)
+    """A short hypothesis leads and ends, but one that goes on after that is better per token."""
+    longest = max(len(search.best()), 2)
+    return len(search.best(alpha=1.0)) > longest and search.end_id in search.best(step=2)
 
 
 def _leads_late(search: Search) -> bool:
@@ -130,7 +131,8 @@ def cases(draw: Draw) -> Iterator[Group]:
         weight=2,
     )
     yield Group("width-1", case(1, lambda search: len(search.best()) == 3), weight=0.5)
-    yield Group("other-special-ids", case(2, _ends_early, pad_id=5, start_id=3, end_id=0))
+    others = {"pad_id": 5, "start_id": 3, "end_id": 0}
+    yield Group("other-special-ids", case(2, _ends_early, **others), case(3, _ends_late, **others))
 
 
 STOP = "(beam == end_id).any(axis=-1).all()"
