@@ -12,20 +12,18 @@ import numpy as np
 from labelled import built_in_course
 
 from autograder.build.cases import draw_cases
-from autograder.build.catalogue import Reference
+from autograder.build.catalogue import Reference, reference_programs
 from autograder.build.declarations import forms_of, load_declaration
 from autograder.course.folder import Course
-from autograder.engine.notebook.program import Program
 
 
 def missed(course: Course, name: str, seeds: int) -> Iterator[str]:
     """A mistake's id, once for each seed under which it passes. Random exercises have their own bound."""
     lesson, tolerance = course.lessons[name], course.rules(name).tolerance
-    homes = {exercise: other for other in [*course.prerequisites(name), lesson] for exercise in other.answers}
-    programs = {exercise: Program(home.reference) for exercise, home in homes.items()}
+    programs = reference_programs(course, name)
     for exercise in lesson.answers:
         path = lesson.declaration(exercise)
-        declared, reference = load_declaration(path), Reference(exercise, list(homes), programs)
+        declared, reference = load_declaration(path), Reference(exercise, programs)
         drawings = [draw_cases(declared, exercise, f"seed {number}", path)[1] for number in range(seeds)]
         if any(case.is_sampled for case in drawings[0]):
             continue

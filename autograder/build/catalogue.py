@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 from autograder.build.declarations import Form, forms_of
+from autograder.course.folder import Course
 from autograder.engine.diagnose.alike import alike
 from autograder.engine.diagnose.behaviour import are_equal, fingerprint, has_evidence, right_keys, value_keys
 from autograder.engine.diagnose.syntax import has_placeholder, unread_parameters
@@ -33,11 +34,18 @@ _VALUES_IN_A_SIGN = 4
 _ENTRIES_IN_A_PROFILE = 6  # keeps the checker small
 
 
+def reference_programs(course: Course, name: str) -> dict[str, Program]:
+    """The solution that holds each exercise of an assignment and of its prerequisites, in the order of teaching."""
+    lessons = [*course.prerequisites(name), course.lessons[name]]
+    return {exercise: Program(lesson.reference) for lesson in lessons for exercise in lesson.answers}
+
+
 class Reference:
     """A reference answer with all the earlier ones. It is the author's own code, so it runs in this process."""
 
-    def __init__(self, name: str, order: list[str], programs: Mapping[str, Program]) -> None:
+    def __init__(self, name: str, programs: Mapping[str, Program]) -> None:
         self.name, self._programs = name, programs
+        order = list(programs)
         self.calls = [other for other, _ in stand_ins_for({name}, order, programs)][:-1]
         self._loader = Loader(order)
         self._namespaces = self._loader.load_each(stand_ins_for(order[: order.index(name) + 1], order, programs))

@@ -12,7 +12,7 @@ import numpy as np
 
 from autograder.build.cache import Compiled, write_compiled
 from autograder.build.cases import draw_cases
-from autograder.build.catalogue import Reference, record
+from autograder.build.catalogue import Reference, record, reference_programs
 from autograder.build.declarations import Phrase, forms_of, hints_phrase, load_declaration, mistake_phrase
 from autograder.build.probes import add_probes
 from autograder.course.folder import Course
@@ -32,7 +32,7 @@ def compile_assignment(course: Course, name: str, seed: str | None) -> Compiled:
     """Hidden cases when there is a seed; otherwise practice cases, with all that a diagnosis needs."""
     lesson = course.lessons[name]
     homes = {exercise: other for other in [*course.prerequisites(name), lesson] for exercise in other.answers}
-    programs = {exercise: Program(home.reference) for exercise, home in homes.items()}
+    programs = reference_programs(course, name)
     tolerance = Tolerance(**course.settings.tolerance.model_dump())
     compiled = Compiled(exercises={}, phrases=[], problems=[], forms=[])
     phrases: dict[str, Phrase] = {}
@@ -43,7 +43,7 @@ def compile_assignment(course: Course, name: str, seed: str | None) -> Compiled:
         parameters = [argument.arg for argument in function.args.args]
         exercise = CompiledExercise(own, parameters, f"{own}({ast.unparse(function.args)})", groups, cases)
         if seed is None:
-            reference = Reference(own, list(homes), programs)
+            reference = Reference(own, programs)
             others = {other: _declaration(homes[other].declaration(other)) for other in [*reference.calls, own]}
             if not exercise.is_sampled:
                 add_probes(exercise, reference, draw_cases(declared, own, _SPARE_SEED, path)[1], tolerance)

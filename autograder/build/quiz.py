@@ -12,11 +12,10 @@ import numpy as np
 from autograder.build import questions
 from autograder.build.bundles import load_bundle
 from autograder.build.cache import load_compiled
-from autograder.build.catalogue import Reference
+from autograder.build.catalogue import Reference, reference_programs
 from autograder.build.declarations import Form
 from autograder.build.questions import CHOICES, FaultyLine, Outputs, Shapes
 from autograder.course.folder import Course
-from autograder.engine.notebook.program import Program
 from autograder.engine.words import Words
 from autograder.errors import KitError
 
@@ -36,15 +35,14 @@ class QuestionBank:
     def of(cls, course: Course, name: str) -> "QuestionBank":
         bundle = load_bundle(course, name, hidden=False)
         forms = [Form(**stored) for stored in load_compiled(course, name, hidden=True)["forms"]]
-        lessons = [*course.prerequisites(name), course.lessons[name]]
-        programs = {exercise: Program(lesson.reference) for lesson in lessons for exercise in lesson.answers}
+        programs = reference_programs(course, name)
         found: list[Question] = []
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             for own in course.graded_exercises(name):
                 exercise, tolerance = bundle.practice[own], bundle.rules.tolerance
                 if exercise.is_sampled:  # one run of it proves nothing
                     continue
-                reference, own_forms = Reference(own, list(programs), programs), [f for f in forms if f.exercise == own]
+                reference, own_forms = Reference(own, programs), [f for f in forms if f.exercise == own]
                 if any(reference.verdict(case, tolerance).fault for case in exercise.cases):
                     raise KitError(f"The solution of `{own}` does not pass. `attnkit verify {name}` says why.")
                 found += questions.faulty_lines(exercise, reference, own_forms, tolerance)
