@@ -33,8 +33,12 @@ def unexplained(evidence: Evidence, found: list[Clue]) -> list[Clue]:
     # A probe's fault is only stepped around, and may be what still spoils these lines.
     if report.last_right and evidence.span and not report.ranks:
         (_, line), name = report.last_right
-        key = "detail.right-up-to" if all(line < other for _, other in evidence.span) else "detail.right-in-part"
-        key = "detail.right-once-mended" if report.steps else key  # the values are those of the edited answer
+        if report.steps:  # the values are those of the edited answer
+            key = "detail.right-once-mended"
+        elif all(line < other for _, other in evidence.span):
+            key = "detail.right-up-to"
+        else:
+            key = "detail.right-in-part"
         clue.details = [Message(key, {"name": name, "line": line}), *clue.details]
     return [_with_shapes(evidence, clue)]
 

@@ -113,10 +113,10 @@ def without_effect(runner: CandidateRunner, only: set[str] | None = None) -> Ite
 
 def _has_numbers(run: Run) -> bool:
     """Whole numbers stay the same by chance. A result that is missing, or all 0 or NaN, depends on nothing."""
-    if run.verdict.fault == "structure" or not all(np.isfinite(part.got).any() for part in run.verdict.parts):
+    if run.verdict.fault == "structure":
         return False
     finite = [part.got[np.isfinite(part.got)] for part in run.verdict.parts]
-    return any(values.dtype.kind == "f" and values.any() for values in finite)
+    return all(values.size for values in finite) and any(values.dtype.kind == "f" and values.any() for values in finite)
 
 
 @dataclass
