@@ -39,7 +39,7 @@ def released_files(course: Course, name: str, due: datetime | None = None) -> di
             )
     files = {folder / path: content for path, content in data.items()}
     if course.is_repository:
-        languages = {_filename(name, language): language for language in course.languages}
+        languages = {notebook_name(name, language): language for language in course.languages}
     else:
         languages = {f"{name}.ipynb": course.settings.language}
         files[folder / checker_name(name)] = checker_zip(course, name)
@@ -64,7 +64,7 @@ def stale_files(files: dict[Path, bytes]) -> dict[Path, bytes]:
     return {path: content for path, content in files.items() if not path.is_file() or path.read_bytes() != content}
 
 
-def _filename(name: str, language: str) -> str:
+def notebook_name(name: str, language: str) -> str:
     return f"{name}.ipynb" if language == ENGLISH else f"{name}.{language}.ipynb"
 
 
@@ -101,7 +101,7 @@ def withdraw(course: Course, name: str) -> None:
     """Remove a dropped assignment's generated files, and nothing that someone else put there."""
     folder, lesson = course.released / name, course.lessons[name]
     for filename in (
-        *(_filename(name, language) for language in course.languages),
+        *(notebook_name(name, language) for language in course.languages),
         checker_name(name),
         *lesson.data_files(),
         *(str(path.relative_to(lesson.folder)) for path in lesson.picture_files()),

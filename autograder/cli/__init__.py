@@ -11,6 +11,7 @@ from autograder import __version__
 from autograder.cli.marks import marks
 from autograder.cli.quiz import quiz
 from autograder.cli.returning import return_reports
+from autograder.cli.site import site
 from autograder.cli.totals import totals
 from autograder.engine.words import kit_languages
 from autograder.errors import KitError
@@ -127,6 +128,9 @@ def release(assignment: str | None) -> None:
     from autograder.cli.courses import run_release
 
     run_release(assignment)
+
+
+main.add_command(site)
 
 
 @main.command()

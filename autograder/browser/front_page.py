@@ -1,0 +1,47 @@
+"""The page that students get a link to."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+import nbformat
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from autograder.browser.contents import Assignment
+from autograder.engine import html
+from autograder.engine.words import Words
+
+GENERATOR = '<meta name="generator" content="attnkit site">'
+"""By this, a later build knows the site as its own."""
+
+
+@dataclass
+class _Entry:
+    title: str
+    facts: str
+    link: str
+
+
+def front_page(assignments: Sequence[Assignment], words: Words, app: str) -> str:
+    """`app` is JupyterLite's folder, from the page."""
+    environment = Environment(loader=PackageLoader("autograder.browser"), autoescape=True, undefined=StrictUndefined)
+    environment.filters["prose"] = lambda text: Markup(html.prose(text))
+    return environment.get_template("front_page.html").render(
+        entries=[_entry(assignment, app) for assignment in assignments],
+        words=words,
+        say=words.say,
+        app=app,
+        generator=Markup(GENERATOR),
+    )
+
+
+def _entry(assignment: Assignment, app: str) -> _Entry:
+    cells = nbformat.reads(assignment.files[assignment.notebook].decode(), as_version=4).cells
+    heading = re.match(r"\s*# +(.+)", cells[0].source) if cells[0].cell_type == "markdown" else None
+    return _Entry(
+        heading[1] if heading else assignment.notebook.parent.name,
+        "",
+        f"{app}/notebooks/index.html?path={quote(assignment.notebook.as_posix())}",
+    )
