@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint pyodide
 
 demo: $(VENV)/installed
 	$(BIN)/attnkit demo
@@ -15,6 +15,16 @@ lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
 	$(BIN)/mypy autograder benchmarks tools solutions/*.py solutions/*/exercises/*.py
+
+# A small Pyodide without matplotlib, for the browser tests. It needs npm.
+pyodide: .pyodide/fetched
+
+.pyodide/fetched: tests/pyodide-wheels.txt | $(VENV)/installed
+	rm -rf .pyodide && mkdir .pyodide
+	cd .pyodide && npm pack --loglevel=error pyodide@314.0.8 && tar -xzf *.tgz --strip-components=1 && rm *.tgz
+	$(BIN)/python -m pip download --quiet --no-deps --only-binary :all: --python-version 3.14 \
+		--platform pyemscripten_2026_0_wasm32 --requirement $< --dest .pyodide
+	touch $@
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
