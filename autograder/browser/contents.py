@@ -22,7 +22,7 @@ class Assignment:
 
 
 def released_assignment(course: Course, name: str, language: str, due: datetime | None) -> Assignment:
-    folder, files = course.released / name, released_files(course, name)
+    folder, files = course.released / name, released_files(course, name, due)
     if stale := stale_files(files):
         raise KitError(
             f"{next(iter(stale)).relative_to(course.root).as_posix()} is missing or out of date. "

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from autograder.browser.contents import Assignment
+from autograder.build.facts import summary_of
 from autograder.engine import html
 from autograder.engine.words import Words
 
@@ -38,10 +39,11 @@ def front_page(assignments: Sequence[Assignment], words: Words, app: str) -> str
 
 
 def _entry(assignment: Assignment, app: str) -> _Entry:
-    cells = nbformat.reads(assignment.files[assignment.notebook].decode(), as_version=4).cells
-    heading = re.match(r"\s*# +(.+)", cells[0].source) if cells[0].cell_type == "markdown" else None
+    notebook = nbformat.reads(assignment.files[assignment.notebook].decode(), as_version=4)
+    first = notebook.cells[0]
+    heading = re.search(r"^# +(.+)", first.source, re.MULTILINE) if first.cell_type == "markdown" else None
     return _Entry(
         heading[1] if heading else assignment.notebook.parent.name,
-        "",
+        summary_of(notebook),
         f"{app}/notebooks/index.html?path={quote(assignment.notebook.as_posix())}",
     )

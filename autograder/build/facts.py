@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -39,6 +40,12 @@ def add_facts(notebook: NotebookNode, course: Course, name: str, words: Words, d
         for cell in cells:
             cell.pop("id", None)
     notebook.cells = cells
+
+
+def summary_of(released: NotebookNode) -> str:
+    """Its total points, time and due date, as one line of plain text."""
+    cell = next(cell for cell in released.cells if "points" in cell.metadata.get("attnkit", {}))
+    return html.unescape(re.sub(r"<[^<>]*>|\*\*", "", cell.source.partition("\n")[0]))
 
 
 def outdated_facts(course: Course, released: ReleasedNotebook, due: datetime | None) -> list[str]:

@@ -34,6 +34,7 @@ def site(folder: Path, pyodide: Path | None, lang: str | None) -> None:
     from autograder.browser.pyodide import LocalPyodide
     from autograder.browser.site import require_own_folder, write_site
     from autograder.cli.grading import warn
+    from autograder.gradebook.assignment import class_due_date
 
     language = lang or course.settings.language
     if language not in (languages := course.languages if course.is_repository else [course.settings.language]):
@@ -45,7 +46,7 @@ def site(folder: Path, pyodide: Path | None, lang: str | None) -> None:
         raise KitError("The course has no assignment to show. Remove a `drop = true` from grading.toml.")
     require_own_folder(folder, course)
     local = LocalPyodide.read(pyodide) if pyodide else None
-    assignments = [released_assignment(course, name, language, None) for name in course.taught]
+    assignments = [released_assignment(course, name, language, class_due_date(course, name)) for name in course.taught]
     write_site(folder, assignments, course.words(language), local)
     click.echo(f"Built the site in {folder}. Put that folder on a web server with HTTPS, and give students its address.")
     warn(
