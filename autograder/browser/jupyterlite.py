@@ -2,14 +2,13 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from jupyterlite_pyodide_kernel import _jupyter_labextension_paths
 from jupyterlite_pyodide_kernel.constants import PYODIDE_KERNEL_PLUGIN_ID
 
 from autograder.browser.pyodide import LocalPyodide
@@ -60,10 +59,15 @@ def _build_settings(output: Path) -> dict[str, Any]:
             "no_sourcemaps": True,
             # The instructor's other extensions, such as nbgrader's, need a server.
             "ignore_sys_prefix": ["federated_extensions"],
-            "federated_extensions": [extension["src"] for extension in _jupyter_labextension_paths()],
+            "federated_extensions": _kernel_extensions(),
         },
         "ContentsManager": {"hide_globs": []},
     }
+
+
+def _kernel_extensions() -> list[str]:
+    files = metadata.files("jupyterlite-pyodide-kernel") or []
+    return [str(Path(path.locate()).parent) for path in files if path.match("labextensions/*/*/package.json")]
 
 
 def _page_settings(words: Words, pyodide: LocalPyodide | None) -> dict[str, Any]:
