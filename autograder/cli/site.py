@@ -48,7 +48,7 @@ def site(folder: Path, pyodide: Path | None, lang: str | None) -> None:
     local = LocalPyodide.read(pyodide) if pyodide else None
     assignments = [released_assignment(course, name, language, class_due_date(course, name)) for name in course.taught]
     write_site(folder, assignments, course.words(language), local)
-    click.echo(f"Built the site in {folder}. Put that folder on a web server with HTTPS, and give students its address.")
+    click.echo(f"Built the site in {folder}. Put it on a web server with HTTPS, and give students its address.")
     warn(
         [
             f"{path.relative_to(course.root).as_posix()} is not on the site, as `attnkit release` did not write it. "
