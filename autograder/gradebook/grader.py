@@ -21,21 +21,12 @@ from autograder.log import log_fault
 RESULT_FILE = "result.json"
 
 _ROUNDING = 0.01
-_UNGUARDED = {
-    "files": "read and write your files",
-    "network": "use the network",
-    "processes": "start and signal processes",
-    "memory": "take unlimited memory",
-}
 
 
 def confinement_warning(course: Course) -> str | None:
     if not (missing := confine.missing_protections()):
         return None
-    text = (
-        f"This system cannot fully confine students' code: it could {', '.join(_UNGUARDED[name] for name in missing)}. "
-        "Full confinement needs Linux 5.13 or later with Landlock, and libseccomp2."
-    )
+    text = confine.describe(missing)
     if course.settings.limits.require_confinement:
         raise KitError(f"{text} Grade on such a machine, or set `limits.require_confinement = false` in grading.toml.")
     return text

@@ -1,5 +1,6 @@
 """What Linux offers an unprivileged process for giving up its rights: Landlock, seccomp and resource limits."""
 
+import contextlib
 import ctypes
 import errno
 import os
@@ -15,10 +16,17 @@ from typing import Any
 _LANDLOCK_CREATE, _LANDLOCK_ADD_RULE, _LANDLOCK_RESTRICT = 444, 445, 446  # the same on every architecture
 _WRITE_FILE, _READ_FILE, _READ_DIR, _TRUNCATE = 1 << 1, 1 << 2, 1 << 3, 1 << 14
 _RIGHTS_BY_ABI = {1: 13, 2: 14, 3: 15, 4: 15}  # later versions know 16
-_PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
+_PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
 _SECCOMP_ALLOW, _SECCOMP_ERRNO, _EQUALS, _MASKED_EQUALS = 0x7FFF0000, 0x00050000, 4, 7
 _CLONE_THREAD = 0x10000
 _MAX_OPEN_FILES = 64
+_MAX_THREADS = 512
+_UNGUARDED = {
+    "files": "read and write your files",
+    "network": "use the network",
+    "processes": "start and signal processes",
+    "memory": "take unlimited memory",
+}
 
 _SYSTEM_READABLE = (
     "/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/zoneinfo /usr/share/fonts /nix/store "
@@ -80,9 +88,37 @@ def missing_protections() -> list[str]:
     return ([] if _landlock_abi() else ["files"]) + ([] if _libseccomp() else ["network", "processes"])
 
 
+def describe(missing: Sequence[str]) -> str:
+    return (
+        f"This system cannot fully confine students' code: it could {', '.join(_UNGUARDED[name] for name in missing)}. "
+        "Full confinement needs Linux 5.13 or later with Landlock, and libseccomp2."
+    )
+
+
 def die_with_parent() -> None:
     if sys.platform == "linux":
         _call("prctl", _PR_SET_PDEATHSIG, 9, 0, 0, 0)
+
+
+def prepare_for_user(user: int, scratch: Path) -> None:
+    """In root's process, before it forks children that become `user`."""
+    os.chown(scratch, -1, user)  # its owner could swap it for a link, which root would then empty
+    scratch.chmod(0o770)
+    if not _libseccomp():  # the children can start processes, and those must not get away
+        _call("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def become(user: int) -> None:
+    """Give up root for good. That clears the signal of `die_with_parent`, so it comes first."""
+    import resource
+
+    with contextlib.suppress(OSError):  # where a container runs out of memory, this is the process to end
+        Path("/proc/self/oom_score_adj").write_text("1000")
+    os.setgroups([])
+    os.setgid(user)
+    os.setuid(user)
+    with contextlib.suppress(ValueError):  # it is lower already
+        resource.setrlimit(resource.RLIMIT_NPROC, (_MAX_THREADS, _MAX_THREADS))
 
 
 def limit_resources(limits: dict[str, Any]) -> None:

@@ -22,8 +22,12 @@ _LOADED = b'{"at": null}\n'
 
 
 class ForkExecutor(ProcessExecutor):
-    def __init__(self, limits: Limits, hidden: Sequence[Path] = (), *, confined: bool = True) -> None:
+    def __init__(
+        self, limits: Limits, hidden: Sequence[Path] = (), *, confined: bool = True, user: int | None = None
+    ) -> None:
+        """Root may give the number of a `user`, which is also that of its group, for the children to run as."""
         super().__init__(limits, hidden, confined=confined)
+        self._user = user
         self._warm: subprocess.Popen[bytes] | None = None
         self._next: tuple[int, socket.socket] | None = None
         self._status = 0
@@ -44,7 +48,7 @@ class ForkExecutor(ProcessExecutor):
         self._scratch = tempfile.mkdtemp(prefix="attnkit-")
         self._control, theirs = socket.socketpair()
         with theirs:
-            settings = {"control": theirs.fileno()}
+            settings = {"control": theirs.fileno(), "user": self._user}
             streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "pass_fds": [theirs.fileno()]}
             self._warm = self._spawn(self._scratch, settings, **streams)
 

@@ -46,7 +46,7 @@ def main() -> None:
     hidden = [Path(path).resolve() for path in settings["hidden"]]
     confinement = confine.Confinement(Path.cwd(), hidden) if sys.platform == "linux" and settings["confined"] else None
     if "control" in settings:
-        _fork_on_demand(socket.socket(fileno=settings["control"]), confinement, limits)
+        _fork_on_demand(socket.socket(fileno=settings["control"]), confinement, limits, settings["user"])
     else:
         incoming, outgoing = os.dup(0), os.dup(1)
         if sys.platform != "win32":  # ends it even if the parent was killed
@@ -55,8 +55,12 @@ def main() -> None:
         serve(incoming, outgoing)
 
 
-def _fork_on_demand(control: socket.socket, confinement: confine.Confinement | None, limits: dict[str, Any]) -> None:
+def _fork_on_demand(
+    control: socket.socket, confinement: confine.Confinement | None, limits: dict[str, Any], user: int | None
+) -> None:
     scratch = Path.cwd()
+    if user is not None:
+        confine.prepare_for_user(user, scratch)
     gc.freeze()  # the collector would touch, and so copy, every page in each child
     status, wanted = 0, True
     while wanted:
@@ -65,7 +69,7 @@ def _fork_on_demand(control: socket.socket, confinement: confine.Confinement | N
         if pid == 0:
             control.close()
             ours.close()
-            _become_child(theirs.fileno(), confinement, limits)
+            _become_child(theirs.fileno(), confinement, limits, user)
         theirs.close()
         try:
             with ours:
@@ -77,13 +81,29 @@ def _fork_on_demand(control: socket.socket, confinement: confine.Confinement | N
         with contextlib.suppress(ProcessLookupError):
             os.killpg(pid, signal.SIGKILL)
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        _end_orphans()
         _empty(scratch)
     scratch.rmdir()
 
 
-def _become_child(descriptor: int, confinement: confine.Confinement | None, limits: dict[str, Any]) -> NoReturn:
+def _end_orphans() -> None:
+    """Those that this process has adopted. Ending one hands its own children over."""
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.waitpid(-1, os.WNOHANG)
+            for pid in filter(str.isdigit, os.listdir("/proc")):  # noqa: PTH208
+                with contextlib.suppress(OSError):
+                    if not os.waitpid(int(pid), os.WNOHANG)[0]:  # which fails for any but a child
+                        os.kill(int(pid), signal.SIGKILL)
+
+
+def _become_child(
+    descriptor: int, confinement: confine.Confinement | None, limits: dict[str, Any], user: int | None
+) -> NoReturn:
     try:
         os.setsid()
+        if user is not None:
+            confine.become(user)
         _give_up_rights(confinement, limits)
         serve(descriptor, descriptor)
     except BaseException:
