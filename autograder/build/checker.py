@@ -2,6 +2,7 @@
 
 import io
 import json
+import stat
 import zipfile
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,7 @@ from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.exercise import CompiledExercise
 from autograder.engine.words import kit_languages, kit_texts
 
-_SHIPPED = ("__init__.py", "errors.py", "log.py", "engine/**/*.py", "student/*.py")
+_SHIPPED = ("__init__.py", "errors.py", "log.py", "engine/**/*.py")
 _REVEALED_PARTS = {"hint": (), "cause": (".title", ".explanation"), "fix": (".title", ".explanation", ".fix")}
 
 
@@ -39,16 +40,27 @@ def _cases_only(exercise: CompiledExercise) -> CompiledExercise:
 
 
 def checker_zip(course: Course, name: str) -> bytes:
-    sources = sorted(path for pattern in _SHIPPED for path in PACKAGE.glob(pattern))
+    return zipped(engine_files("student/*.py") | {BUNDLE_FILE: compact(student_bundle(course, name).to_json())})
+
+
+def engine_files(*more: str) -> dict[str, bytes]:
+    """The engine with its words, and the package's files that match these patterns, by their path in a zip."""
+    sources = sorted(path for pattern in (*_SHIPPED, *more) for path in PACKAGE.glob(pattern))
     files = {path.relative_to(PACKAGE.parent).as_posix(): path.read_bytes() for path in sources}
-    files["autograder/engine/locales.json"] = _compact({language: kit_texts(language) for language in kit_languages()})
-    files[BUNDLE_FILE] = _compact(student_bundle(course, name).to_json())
+    files["autograder/engine/locales.json"] = compact({language: kit_texts(language) for language in kit_languages()})
+    return files
+
+
+def zipped(files: dict[str, bytes], executable: tuple[str, ...] = ()) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:
-        for path, content in files.items():  # ZipInfo's fixed date makes equal releases equal files
-            writer.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
+        for path, content in files.items():
+            entry = zipfile.ZipInfo(path)  # its fixed date makes equal releases equal files
+            if path in executable:
+                entry.create_system, entry.external_attr = 3, (stat.S_IFREG | 0o755) << 16  # 3 is Unix
+            writer.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return archive.getvalue()
 
 
-def _compact(data: Any) -> bytes:
+def compact(data: Any) -> bytes:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode()

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from autograder import __version__
+from autograder.cli.gradescope import gradescope
 from autograder.cli.marks import marks
 from autograder.cli.quiz import quiz
 from autograder.cli.returning import return_reports
@@ -131,6 +132,7 @@ def release(assignment: str | None) -> None:
 
 
 main.add_command(site)
+main.add_command(gradescope)
 
 
 @main.command()
