@@ -165,7 +165,7 @@ def test_feedback_survives_sanitising_and_the_students_text_stays_text(taught, f
     softmax = shown(gradescope.tests["softmax"]["output"])
     assert "keepdims" in softmax.partition("def softmax")[0]
     assert re.findall(r"^> +\d+  (.*axis\))", softmax, re.MULTILINE) == ["    return e / e.sum(axis=axis)"]
-    assert re.search(r"Yours.*\d ✗.*Expected", softmax, re.DOTALL)
+    assert re.search(r"Yours.*\d✗.*Expected", softmax, re.DOTALL)
     assert f"{PLANTED} 縦の合計で割ります" in softmax
     assert shown(gradescope.tests["causal_mask"]["output"]).count(PLANTED) == 2
     assert all(text in shown(gradescope.results["output"]) for text in (PLANTED, "work/<i>?.ipynb", "CP932"))

@@ -75,7 +75,7 @@ def _feedback(outcome: ExerciseResult, words: Words) -> str:
         if outcome.groups:
             html += _heading(words.say("report.checks")) + _list(
                 f"{STATUS_MARKS['passed' if group.passed == group.total else 'failed']} {group.title} "
-                f"{group.passed}/{group.total}"
+                f"({group.passed}/{group.total})"
                 for group in outcome.groups
             )
     if outcome.stand_ins:
@@ -98,7 +98,7 @@ def _picture(picture: Picture, words: Words) -> str:
     html = _paragraphs([words.say("label.picture", part=picture.part, call=picture.call)])
     html += "".join(_table(table, words.say(f"label.{table['title']}"), words) for table in picture.tables)
     if picture.inputs:
-        html += _paragraphs([words.say("label.inputs")])
+        html += _paragraphs([words.say("gradescope.inputs")])
     return html + "".join(_table(table, table["title"], words) for table in picture.inputs)
 
 
@@ -106,7 +106,7 @@ def _table(table: dict[str, Any], title: str, words: Words) -> str:
     """As aligned text: a sanitiser that dropped the tags of a real table would run its numbers together."""
     width = max((len(text) for row in table["rows"] for text, _, _ in row), default=0)
     rows = [
-        " ".join(f"{text:>{width}}{' ✗' if is_wrong else '  '}" for text, _, is_wrong in row) for row in table["rows"]
+        "  ".join(f"{text:>{width}}{'✗' if is_wrong else ' '}" for text, _, is_wrong in row) for row in table["rows"]
     ]
     for index, total in enumerate(table.get("sums", [])):
         rows[index] += f" | {words.say('label.row-sum')} {total}"
