@@ -183,9 +183,14 @@ def test_the_language_what_is_revealed_and_when_are_settings(course, gradescope)
     assert {item["visibility"] for item in (gradescope.results, *gradescope.results["tests"])} == {"after_due_date"}
 
     cut_off = json.dumps(course.answered()).encode()[:5000]
-    for files, reason in (({NOTEBOOK: cut_off}, "broken-json"), ({"work.pdf": b"%PDF"}, "no-notebook")):
+    uploads = {
+        "broken-json": {NOTEBOOK: cut_off},
+        "no-notebook": {"a.pdf": b"%PDF"},
+        "too-large": {NOTEBOOK: bytes(51 * 2**20)},
+    }
+    for reason, files in uploads.items():
         assert "Needs a person" in gradescope.upload(files).run()
-        assert Words("ja").say(f"unreadable.{reason}", line=1) in shown(gradescope.results["output"])
+        assert Words("ja").say(f"unreadable.{reason}", line=1, limit=50) in shown(gradescope.results["output"])
         assert (gradescope.results["visibility"], gradescope.tests) == ("visible", {})
 
 

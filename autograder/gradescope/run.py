@@ -25,8 +25,7 @@ from autograder.errors import KitError
 from autograder.files import write_atomically
 from autograder.gradescope.results import results
 from autograder.gradescope.separation import separate_executor
-from autograder.gradescope.upload import other_work
-from autograder.grading.folder import WorkFolder
+from autograder.gradescope.upload import Upload, other_work
 from autograder.grading.grade import ENGINE_FAILED, grade
 
 BUNDLE_FILE, SETTINGS_FILE = "bundle.json", "settings.json"
@@ -61,7 +60,7 @@ def _run(root: Path) -> None:
         _tell(f"Warning: {confine.describe(missing)}")
     if absent := [name for name in ("tqdm", "typing_extensions") if not find_spec(name)]:
         _tell(f"Warning: this Python lacks {' and '.join(absent)}. An answer may import that, and would fail here.")
-    upload = WorkFolder(root / "submission")
+    upload = Upload(root / "submission")
     with executor:
         result = grade(bundle, upload, executor, other_work(upload, bundle.suppliers))
         _require_no_fault_of_ours(result, bundle, executor)

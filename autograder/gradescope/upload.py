@@ -1,11 +1,21 @@
-"""A student's earlier notebooks, which come in the same upload as the one to grade."""
+"""What a student uploads: the notebook to grade, and perhaps their earlier ones."""
 
 import contextlib
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from autograder.engine.notebook.read import Unreadable, is_notebook_name
+from autograder.grading.folder import WorkFolder
 from autograder.grading.submission import Files, decode_notebook
+
+_MAX_FILE_MB = 50  # reading a notebook can take ten times its size, and the container has 768 MB
+
+
+class Upload(WorkFolder):
+    def __getitem__(self, name: str) -> bytes:
+        if len(content := super().__getitem__(name)) > _MAX_FILE_MB * 2**20:
+            raise Unreadable("too-large", limit=_MAX_FILE_MB)
+        return content
 
 
 @dataclass
