@@ -1,8 +1,10 @@
 """The three executors keep one contract."""
 
+import os
 import random
 import sys
 from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -15,8 +17,9 @@ from autograder.course.folder import Course
 from autograder.engine.assess import Assessment
 from autograder.engine.execute.fork import ForkExecutor
 from autograder.engine.execute.in_process import InProcessExecutor
-from autograder.engine.execute.protocol import Stopped
+from autograder.engine.execute.protocol import Code, Stopped
 from autograder.engine.execute.subprocesses import SubprocessExecutor
+from autograder.engine.execute.tasks import Inputs, RunCases
 from autograder.engine.notebook.program import Program
 
 
@@ -44,6 +47,8 @@ def test_an_error_has_its_line(executor, body, kind):
     [
         ("while True:\n    try:\n        while True: pass\n    except: pass", "time"),
         ("import itertools\nreturn sum(1 for _ in itertools.count())", "time"),
+        ("from itertools import count\nreturn min(map(abs, count()))", "time"),
+        ("return list(filter(lambda i: False, range(10**15)))", "time"),
         ("while True: print('x' * 1000)", "output"),
         ("return np.zeros(10**6)", "result"),
         ("return np.ones(10**15)", "memory"),
@@ -73,6 +78,25 @@ def test_random_numbers_repeat_and_the_callers_state_stays(executor, capsys, tmp
     assert outcome(executor, function(body)).value == (random.Random(0).random(), np.random.RandomState(0).rand())
     assert before == (random.getstate(), np.random.get_state()[1].tolist(), np.geterr(), sys.meta_path)
     assert (capsys.readouterr().out, list(tmp_path.iterdir())) == ("", [])
+
+
+def test_the_callers_settings_and_own_modules_stay(executor, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    module = ModuleType("notes")
+    module.__file__, module.SEEN = str(tmp_path / "notes.py"), []
+    monkeypatch.setitem(sys.modules, "notes", module)
+    before = np.get_printoptions(), sys.getrecursionlimit(), dict(os.environ)
+    source = """import os, sys, notes
+def answer():
+    np.set_printoptions(precision=2)
+    sys.setrecursionlimit(10**6)
+    os.environ["PLANTED"] = "1"
+    notes.SEEN.append(1)
+    return notes.SEEN"""
+    code = Code("answer", Program([source]).slice(["answer"]), [], [], ["answer"], {"notes.py": b"SEEN = [0]"})
+    assert executor.run(RunCases(code, [Inputs([{"args": [], "kwargs": {}}])], []))[0][0].value == [0, 1]
+    assert before == (np.get_printoptions(), sys.getrecursionlimit(), dict(os.environ))
+    assert (sys.modules["notes"], module.SEEN) == (module, [])
 
 
 def test_a_notebook_gets_the_same_verdicts_and_causes(executor):

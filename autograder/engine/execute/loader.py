@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import copy
+import itertools
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -27,6 +28,8 @@ Namespace = dict[str, Any]
 _CELL = re.compile(r"<cell (\d+)>")
 _STAND_IN = re.compile(r"<stand-in (.*)>")
 _WATCHDOG = "__watchdog__"
+_WATCHED = "__watched__"
+_ENDLESS = {"count": itertools.count, "cycle": itertools.cycle}
 _SHOW = "__show__"
 _MAX_REPEATS = 3
 _AWAITS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -68,7 +71,7 @@ class Loader:
 
     def _compile(self, code: str | ast.Module, filename: str, flags: int) -> CodeType:
         if self.watchdog:
-            self.builtins[_WATCHDOG] = self.watchdog
+            self.builtins.update({_WATCHDOG: self.watchdog, _WATCHED: self._watched})
             code = _with_watchdog(ast.parse(code) if isinstance(code, str) else copy.deepcopy(code))
 
         def plain(source: str | ast.Module) -> CodeType:
@@ -76,6 +79,12 @@ class Loader:
             return compiled
 
         return widened(code, plain) if self.widens else plain(code)
+
+    def _watched(self, value: Any) -> Any:
+        """`sum(itertools.count())` has no loop in Python, so the iterator itself looks at the clock."""
+        if (watchdog := self.watchdog) and type(value) in _ENDLESS.values():
+            return (item for item in value if watchdog())
+        return value
 
     def load_module(self, source: str, path: str, module: ModuleType) -> None:
         vars(module)["__builtins__"] = self.builtins
@@ -192,6 +201,10 @@ def _with_watchdog(module: ast.Module) -> ast.Module:
             node.body.insert(0, ast.Expr(call))
         elif isinstance(node, ast.FunctionDef):
             node.body.insert(0 if ast.get_docstring(node) is None else 1, ast.Expr(call))
+        elif isinstance(node, ast.Lambda):
+            node.body = ast.BoolOp(ast.And(), [call, node.body])
         elif isinstance(node, ast.comprehension):
             node.ifs.insert(0, call)
+        elif isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", "")) in _ENDLESS:
+            node.func, node.args, node.keywords = ast.Name(_WATCHED, ast.Load()), [copy.copy(node)], []
     return ast.fix_missing_locations(module)

@@ -73,10 +73,19 @@ def working_in(folder: Path | None) -> Iterator[None]:
         sys.path[:] = path
 
 
-def forget_modules(folder: Path, known: set[str]) -> None:
+def forget_modules(folder: Path, known: set[str]) -> dict[str, ModuleType]:
     """Those that came from `folder`, unless they were `known` before or belong to an environment there."""
     places = {name: getattr(sys.modules[name], "__dict__", {}) for name in sys.modules.keys() - known}
     texts = {name: f"{module.get('__file__')} {module.get('__path__')}" for name, module in places.items()}
-    for name, text in texts.items():
-        if str(folder) in text and "site-packages" not in text:
-            del sys.modules[name]
+    own = [name for name, text in texts.items() if str(folder) in text and "site-packages" not in text]
+    return {name: sys.modules.pop(name) for name in own}
+
+
+@contextlib.contextmanager
+def modules_set_aside(folder: Path) -> Iterator[None]:
+    """Code that imports one from `folder` gets a copy of its own, and leaves the kernel's as it is."""
+    kept = forget_modules(folder, {name for name in sys.modules if name.startswith(("autograder", "__main__"))})
+    try:
+        yield
+    finally:
+        sys.modules.update(kept)
