@@ -40,7 +40,8 @@ def closing_cells(language):
 
 def lesson(language="en", ready=True):
     """The reference answers and the loader, with a kit whose checks all give `ready`."""
-    namespace = {"np": np, "kit": SimpleNamespace(bar=iter, ready=lambda *names: ready, progress=lambda: None)}
+    kit = SimpleNamespace(bar=iter, ready=lambda *names: ready, progress=lambda: None)
+    namespace = {"np": np, "sys": sys, "kit": kit}
     exec(reference_answers(), namespace)
     exec(closing_cells(language)[0], namespace)
     return namespace
@@ -181,6 +182,16 @@ def test_without_a_network_the_cells_explain_the_folder(downloads, capsys, langu
     run_closing_cells(language)
     printed = capsys.readouterr().out
     assert all(word in printed for word in [*FILES, "GPT2_FOLDER", "no network", GRADE_IS_SAFE[language]])
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_in_a_browser_each_cell_says_that_it_cannot_run(downloads, capsys, language):
+    namespace = lesson(language) | {"sys": SimpleNamespace(platform="emscripten")}
+    for source in closing_cells(language):
+        exec(source, namespace)
+    needing = [source for source in closing_cells(language)[1:] if "gpt2_model" in source]
+    assert capsys.readouterr().out.count(GRADE_IS_SAFE[language]) == len(needing) > 0
+    assert downloads == []
 
 
 def test_nothing_is_downloaded_before_the_answers_pass(downloads):

@@ -15,7 +15,6 @@ from autograder.engine.words import Message
 from autograder.errors import KitError
 from autograder.log import telling_of_faults
 from autograder.student import views
-from autograder.student.browser import libraries_out_of_reach
 from autograder.student.bundles import practice_bundle
 from autograder.student.earlier import EarlierWork
 from autograder.student.notebooks import Saved, files_in, own_file
@@ -102,10 +101,7 @@ class Kit:
                 return False
         with self._checking():
             kernel = self._kernel()
-            answers = self._bundle.exercises + self._bundle.supplied
-            if sys.platform == "emscripten" and (libraries := libraries_out_of_reach(kernel, answers)):
-                self._tell(Message("browser.cannot-run", {"libraries": libraries}))
-            elif waiting := [name for name in names if not self._practice.passes(name, kernel)]:
+            if waiting := [name for name in names if not self._practice.passes(name, kernel)]:
                 self._tell(Message("check.waiting", {"names": waiting}))
             elif lost := [
                 name for name in names if _shell() and not self._practice.is_held(name, self._namespace.get(name))
