@@ -1,13 +1,20 @@
 """`attnkit verify` passes for the course, and notices each fault that it is there for."""
 
+import io
+import json
+import zipfile
+from dataclasses import replace
+
 import nbformat
 import notebooks
 import pytest
 from notebooks import ROOT
 
+from autograder.build.bundles import load_bundle
 from autograder.build.release import released_files, stale_files
 from autograder.build.verify import leaks
 from autograder.course.folder import Course
+from autograder.engine.checker import BUNDLE_FILE
 
 REPOSITORY = Course(ROOT)
 SMALL = "03_position"
@@ -45,6 +52,18 @@ def test_faults_of_an_author_are_reported(course):
 def test_a_released_answer_is_noticed():
     answer = REPOSITORY.lessons[SMALL].answers["shift_matrix"].replace("SOLUTION", "")
     assert "answer to shift_matrix" in " ".join(leaks(REPOSITORY, SMALL, {ROOT / "notes.txt": answer.encode()}))
+
+
+def test_a_released_seed_and_released_hidden_cases_are_noticed(pristine):
+    course, checker = Course(pristine.root), io.BytesIO()
+    bundle = replace(load_bundle(course, SMALL, hidden=True), references={})
+    with zipfile.ZipFile(checker, "w") as archive:
+        archive.writestr(BUNDLE_FILE, json.dumps(bundle.to_json()))
+    files = {ROOT / "notes.txt": f"seed = {course.seed}".encode(), ROOT / f"checker_{SMALL}.zip": checker.getvalue()}
+    assert list(leaks(course, SMALL, files)) == [
+        "notes.txt holds the seed of the hidden cases",
+        f"checker_{SMALL}.zip holds hidden cases or reference answers",
+    ]
 
 
 @pytest.mark.parametrize("assignment", REPOSITORY.lessons)

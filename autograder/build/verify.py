@@ -62,8 +62,13 @@ def leaks(course: Course, name: str, files: dict[Path, bytes]) -> Iterator[str]:
         for body in _SOLUTION.findall(source)
         for line in (line.partition("#")[0] for line in body.split("\n"))
     }
+    seed = course.seed_path.read_bytes().strip() if course.seed_path.is_file() else b""
     for path, content in files.items():
         text = _squeezed(_text_of(path, content))
+        if len(seed) >= _TELLING_LENGTH and (seed in content or seed.decode(errors="replace") in text):
+            yield f"{path.name} holds the seed of the hidden cases"
+        if _is_checker(path) and any(map(json.loads(_bundle_in(content)).get, ("hidden", "references"))):
+            yield f"{path.name} holds hidden cases or reference answers"
         for marker in ("BEGINSOLUTION", "BEGINHIDDENTESTS"):
             if marker in text:
                 yield f"{path.name} holds a solution or a hidden test"
@@ -75,9 +80,17 @@ def leaks(course: Course, name: str, files: dict[Path, bytes]) -> Iterator[str]:
 def _text_of(path: Path, content: bytes) -> str:
     if path.suffix == ".ipynb":
         return "\n".join("".join(cell["source"]) for cell in json.loads(content)["cells"])
-    if path.name.startswith("checker_") and path.suffix == ".zip":
-        return zipfile.ZipFile(io.BytesIO(content)).read(BUNDLE_FILE).decode().replace('\\"', '"')
+    if _is_checker(path):
+        return _bundle_in(content).replace('\\"', '"')
     return content.decode(errors="replace")
+
+
+def _is_checker(path: Path) -> bool:
+    return path.name.startswith("checker_") and path.suffix == ".zip"
+
+
+def _bundle_in(checker: bytes) -> str:
+    return zipfile.ZipFile(io.BytesIO(checker)).read(BUNDLE_FILE).decode()
 
 
 def _squeezed(text: str) -> str:
