@@ -42,6 +42,11 @@ def test_an_error_has_its_line(executor, body, kind):
     assert (error.type, error.place) == (kind, (1, 3))
 
 
+def test_endless_recursion_is_placed_at_the_call(executor):
+    error = outcome(executor, function("np.ones(2).mean()\nreturn answer()")).error
+    assert (error.type, error.place) == ("RecursionError", (0, 4))
+
+
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
@@ -59,6 +64,19 @@ def test_a_runaway_is_stopped_and_the_next_answer_runs(executor, body, reason):
         outcome(executor, function(body))
     assert stopped.value.reason == reason
     assert outcome(executor, function("return 1")).value == 1
+
+
+def test_in_a_browser_calls_that_return_get_three_times_the_limit():
+    source = function("end = time.process_time() + 0.1\nwhile time.process_time() < end: pass")
+    code = Code("answer", Program([source]).slice(["answer"]), [], [], ["answer"])
+    executor = InProcessExecutor(replace(LIMITS, seconds=0.3))
+
+    def call(times):
+        return executor.run(RunCases(code, [Inputs([{"args": [], "kwargs": {}}] * times)], []))[0]
+
+    assert [item.error for item in call(5)] == [None] * 5
+    with pytest.raises(Stopped):
+        call(10)
 
 
 def test_a_scratch_line_that_hangs_is_left_out(executor):

@@ -1,27 +1,31 @@
 """Run code in this very process, for practice where there are no others, as in a browser. It confines nothing."""
 
 import contextlib
+import itertools
 import json
 import math
 import os
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from types import FrameType
 from typing import Any, NoReturn
 
 import numpy as np
 
-from autograder.engine.execute.loader import place_of
+from autograder.engine.execute.loader import cell_of, place_of
 from autograder.engine.execute.own_modules import forget_modules, modules_set_aside
 from autograder.engine.execute.protocol import Executor, Limit, Stopped, Task
 from autograder.engine.execute.surroundings import surroundings
 from autograder.engine.model.rules import Limits
 from autograder.engine.model.values import TooLarge
 
-_RECURSION_LIMIT = 250  # Python's usual 1000 can overflow JavaScript's stack, which ends the kernel
+_NESTED_CALLS = 250  # Python's usual 1000 can overflow JavaScript's stack, which ends the kernel
+_SLOWNESS = 3  # of Python in a browser on a cheap laptop, against the machine that grades
 _SECONDS_BETWEEN_MEASURES = 0.01
 
 
@@ -41,17 +45,26 @@ def _heap_bytes() -> int:
     return int(_c_library().sbrk(0)) % 2**32 if sys.platform == "emscripten" else 0
 
 
+def _outermost_call() -> FrameType | None:
+    frames = [frame for frame, _ in traceback.walk_stack(sys._getframe()) if cell_of(frame) is not None]
+    return frames[-1] if frames else None
+
+
 class _Host:
+    """One call gets the usual time, so that an endless loop ends soon. Calls that do return get more in all."""
+
     def __init__(self, limits: Limits, max_heap_bytes: int) -> None:
         self.limits = limits
         self._max_heap_bytes, self._measured = max_heap_bytes, -math.inf
         self.watchdog: Callable[[], bool] | None = self._check
         self.stopped: Stopped | None = None
         self.statement: int | None = None
+        self._call: FrameType | None = None
         self.allow(limits.seconds)
 
     def allow(self, seconds: float) -> None:
-        self._deadline = time.process_time() + seconds
+        now = time.process_time()
+        self._allowed, self._deadline, self._last_deadline = seconds, now + seconds, now + _SLOWNESS * seconds
 
     def announce(self, statement: int | None) -> None:
         self._check()
@@ -65,17 +78,31 @@ class _Host:
 
     def sleep(self, seconds: float) -> None:
         self._deadline -= seconds
+        self._last_deadline -= _SLOWNESS * seconds
         self._check()
 
     def _check(self) -> bool:
         now = time.process_time()
-        if self.stopped or now > self._deadline:
+        if self.stopped or now > min(self._deadline, self._last_deadline):
             self.stop(Limit.TIME)
         if now > self._measured + _SECONDS_BETWEEN_MEASURES:
             self._measured = now
+            if (call := _outermost_call()) is not self._call:
+                self._call, self._deadline = call, now + self._allowed
             if _heap_bytes() > self._max_heap_bytes:
                 self.stop(Limit.MEMORY)
         return True
+
+
+def _allow_nested_calls(count: int) -> None:
+    """From here. Python refuses a limit below its own count of the depth, which in Pyodide is not that of frames."""
+    for depth in itertools.count(1, 10):
+        try:
+            sys.setrecursionlimit(depth)
+        except RecursionError:
+            continue
+        sys.setrecursionlimit(depth + count)
+        return
 
 
 @contextlib.contextmanager
@@ -86,7 +113,7 @@ def _as_in_a_new_process(host: _Host) -> Iterator[None]:
     with tempfile.TemporaryDirectory(prefix="attnkit-") as scratch, modules_set_aside(folder), np.printoptions():
         known = set(sys.modules)
         os.chdir(scratch)
-        set_depth(_RECURSION_LIMIT)
+        _allow_nested_calls(_NESTED_CALLS)
         time.sleep, sys.setrecursionlimit = host.sleep, lambda limit: None  # type: ignore[assignment]
         try:
             yield

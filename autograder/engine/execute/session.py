@@ -9,6 +9,7 @@ import sys
 import time
 import tracemalloc
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from types import FrameType, TracebackType
@@ -216,6 +217,10 @@ class Session:
                 own, inside = step, ""
             else:
                 inside = inside or stand_in_of(step.tb_frame)
+        if own and isinstance(error, RecursionError):  # where the stack ran out is chance, so take the repeated line
+            steps = [step for step in _steps(error.__traceback__) if cell_of(step.tb_frame) is not None]
+            counts = Counter((step.tb_frame.f_code, step.tb_lineno) for step in steps)
+            own = max(steps, key=lambda step: counts[step.tb_frame.f_code, step.tb_lineno])
         try:
             message = str(error)[:MAX_TEXT]
         except BaseException:
