@@ -17,6 +17,7 @@ from autograder.engine.words import Words
 from autograder.errors import KitError
 
 _AUTOSAVE_SECONDS = 5
+_REVALIDATE = Path(__file__).parent / "templates" / "revalidate.js"
 
 
 def build_app(
@@ -45,6 +46,8 @@ def build_app(
     if done.returncode:
         ending = "\n".join((done.stdout + done.stderr).strip().split("\n")[-10:])
         raise KitError(f"JupyterLite's build failed, and the site is as it was. It ended with:\n{ending}")
+    loader = output / "config-utils.js"  # every page imports it before the app
+    loader.write_bytes(_REVALIDATE.read_bytes() + loader.read_bytes())
     if pyodide:
         pyodide.copy_to(output / "static" / "pyodide", words)
 
