@@ -87,7 +87,7 @@ def parse_notebook(data: bytes | str) -> Notebook:
     version = _text(_field(stored, "metadata", "language_info", "version")) or ""
     notebook.python = tuple(map(int, re.findall(r"[0-9]{1,3}", version)[:2]))
     kernel = _text(_field(stored, "metadata", "kernelspec", "name"))
-    if kernel not in (None, "python3"):
+    if kernel not in (None, "python3", "python"):  # the last is JupyterLite's
         notebook.notes.append(Message("note.kernel", {"kernel": kernel}))
     return notebook
 
