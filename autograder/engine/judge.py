@@ -143,9 +143,17 @@ def differs(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], toleran
 
 
 def _compare(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], tolerance: Tolerance) -> Fault | None:
-    if differs(expected, got, rule, tolerance).any():
+    if _ends_far_off(expected, got, rule, tolerance) or differs(expected, got, rule, tolerance).any():
         return Fault.VALUES
     return Fault.NOT_BOOLEAN if expected.dtype.kind == "b" and got.dtype.kind != "b" else None
+
+
+def _ends_far_off(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], tolerance: Tolerance) -> bool:
+    """A short cut: most edits that repair search tries give a result that its last number refutes."""
+    if not expected.size or "decimals" in rule:
+        return False
+    wanted = float(expected.item(-1))
+    return bool(abs(got.item(-1) - wanted) > 2 * (tolerance.relative * abs(wanted) + tolerance.absolute))
 
 
 def _holds(rule: dict[str, Any], parts: list[Part], others: list[Part], tolerance: Tolerance) -> bool:

@@ -46,7 +46,11 @@ def calls_at(rank: int, arguments: Named, batch: list[int], batching: Batching) 
 
 def call_at(rank: int, call: Callable[[Named], Any], arguments: Named, batch: list[int], batching: Batching) -> Any:
     """The result, in the shape that the case's own batch axes ask for."""
-    results = [call(own) for own in calls_at(rank, arguments, batch, batching)]
+    return joined([call(own) for own in calls_at(rank, arguments, batch, batching)], rank, batch, batching)
+
+
+def joined(results: list[Any], rank: int, batch: list[int], batching: Batching) -> Any:
+    """Of the calls that `calls_at` gave."""
     return _joined(results, "", rank, batch, batching)
 
 

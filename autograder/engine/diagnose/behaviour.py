@@ -7,6 +7,7 @@ takes little room in the students' checker, and cannot be turned back into code.
 import hashlib
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,15 @@ def fingerprint(case: CompiledCase, verdict: Verdict) -> Fingerprint:
         pattern = np.isnan(flat) + 2 * (flat == np.inf) + 3 * (flat == -np.inf)
         layout += f"{NOT_FINITE}{zlib.crc32(pattern.astype(np.uint8).tobytes()):x}"
     squashed = np.arcsinh(np.where(finite, flat, 0.0))  # one huge value must not drown the rest
-    steps = np.arange(1.0, flat.size + 1) ** 2
-    numbers = squashed @ np.sin(steps), squashed @ np.cos(steps), np.sqrt(squashed @ squashed)
+    sines, cosines = _directions(flat.size)
+    numbers = squashed @ sines, squashed @ cosines, np.sqrt(squashed @ squashed)
     return [layout, *(float(f"{number:.8g}") for number in numbers)]
+
+
+@lru_cache(maxsize=64)
+def _directions(size: int) -> tuple[np.ndarray, np.ndarray]:
+    steps = np.arange(1.0, size + 1) ** 2
+    return np.sin(steps), np.cos(steps)
 
 
 def fingerprints(trial: Trial) -> list[Fingerprint]:
@@ -66,13 +73,18 @@ def value_keys(value: Any) -> list[int]:
         return [key for item in value[-4:] if isinstance(item, np.ndarray) for key in value_keys(item)]
     if not isinstance(value, np.ndarray) or value.dtype.kind not in "fb" or not 1 < value.size <= _WEIGHTS.size:
         return []
-    flat = value.ravel()
+    return [*_keys_of(value.tobytes(), value.dtype)]
+
+
+@lru_cache(maxsize=256)  # an edit leaves most values as they were
+def _keys_of(data: bytes, dtype: np.dtype) -> tuple[int, ...]:
+    flat = np.frombuffer(data, dtype)
     if flat[0] == flat[-1] and (flat == flat[0]).all():
-        return []
+        return ()
     total = float(flat @ _WEIGHTS[: flat.size])
     if not abs(total) < _HIDDEN_SCORE:
         total = float(np.clip(flat, -_HIDDEN_SCORE, _HIDDEN_SCORE).dot(_WEIGHTS[: flat.size]) % 1e3)
-    return [zlib.crc32(f"{flat.size} {total:.6g}".encode())] if total == total else []
+    return (zlib.crc32(f"{flat.size} {total:.6g}".encode()),) if total == total else ()
 
 
 def right_keys(case: CompiledCase) -> set[int]:

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import CodeType, FrameType, ModuleType
 from typing import Any
@@ -37,7 +38,12 @@ _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag  # a slice leaves out w
 
 
 def cell_of(frame: FrameType) -> int | None:
-    match = _CELL.match(frame.f_code.co_filename)
+    return _cell_named(frame.f_code.co_filename)
+
+
+@cache
+def _cell_named(filename: str) -> int | None:
+    match = _CELL.match(filename)
     return int(match[1]) if match else None
 
 

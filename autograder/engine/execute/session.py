@@ -81,6 +81,8 @@ class Session:
         extended = {name: function for name, function in functions.items() if name in code.extended}
         announce = host.announce if announces else None
         self.namespace = self.loader.load(code.slice, self.stand_ins, extended=extended, announce=announce)
+        if not host.watchdog:
+            signal.signal(signal.SIGVTALRM, _interrupt)
         self._deprecations: list[str] = []
         if explains:
             warnings.filterwarnings("always", category=DeprecationWarning)
@@ -114,7 +116,6 @@ class Session:
         has_timer = not self.host.watchdog
         self._deadline = time.process_time() + seconds
         if has_timer:
-            signal.signal(signal.SIGVTALRM, _interrupt)
             signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
         try:
             yield

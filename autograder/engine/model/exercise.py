@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.model.values import arguments, decode, leaves
+from autograder.engine.model.values import arguments, copied, decode, leaves
 
 MISTAKE_PARTS = ("title", "explanation", "fix")
 
@@ -37,6 +37,14 @@ class CompiledCase:
     @cached_property
     def inputs(self) -> tuple[list[Any], dict[str, Any]]:
         return arguments(self.calls[0])
+
+    def fresh_calls(self) -> list[tuple[list[Any], dict[str, Any]]]:
+        """Arguments that a function may change."""
+        return [copied(self.inputs), *map(arguments, self.calls[1:])]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what was decoded, which would double the size of a task."""
+        return _fields(self)
 
     @cached_property
     def size(self) -> int:
@@ -140,7 +148,7 @@ class CompiledExercise:
 
     def named(self, case: CompiledCase) -> dict[str, Any]:
         """Fresh arguments of the case's first call."""
-        args, kwargs = arguments(case.calls[0])
+        args, kwargs = copied(case.inputs)
         return dict(zip([*self.parameters, *map(str, range(len(args)))], args, strict=False)) | kwargs
 
     def call(self, function: Any, named: dict[str, Any]) -> Any:

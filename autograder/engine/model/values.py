@@ -110,6 +110,17 @@ def arguments(call: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     return decode(call["args"]), {name: decode(value) for name, value in call["kwargs"].items()}
 
 
+def copied(value: Any) -> Any:
+    """Of what `decode` gave, and quicker than decoding it again."""
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if isinstance(value, dict):
+        return {key: copied(part) for key, part in value.items()}
+    if isinstance(value, (list, tuple)):
+        return type(value)([copied(part) for part in value])
+    return np.random.default_rng(_seed_of(value)) if isinstance(value, np.random.Generator) else value
+
+
 def leaves(value: Any) -> Iterator[Any]:
     if isinstance(value, (list, tuple, dict)):
         for part in value.values() if isinstance(value, dict) else value:

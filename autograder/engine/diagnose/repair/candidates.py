@@ -6,13 +6,14 @@ import math
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from autograder.engine.diagnose.batch_flow import batched_nodes
-from autograder.engine.diagnose.batches import Named, call_at
+from autograder.engine.diagnose.batches import Named, call_at, calls_at, joined
 from autograder.engine.diagnose.repair.tree import Code, Knowledge, keys_in
 from autograder.engine.diagnose.syntax import defaults_in
 from autograder.engine.diagnose.trace import Trace, lines_of
@@ -23,7 +24,7 @@ from autograder.engine.judge import Verdict, judge
 from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
 from autograder.engine.model.rules import Tolerance
-from autograder.engine.model.values import arguments
+from autograder.engine.model.values import copied
 
 # Work is in rough microseconds.
 _WORK_PER_ATTEMPT, _WORK_PER_NODE, _WORK_PER_LINE_RUN, _WORK_PER_EVENT, _WORK_PER_PART = 60, 1.3, 1.2, 12, 45
@@ -94,6 +95,7 @@ class CandidateRunner:
         self.session, self.exercise, self.tolerance = session, exercise, tolerance
         self.work_left, self._work_per_call = budget, 0.0
         self.scope = Scope()
+        self._calls_at: dict[tuple[int, int], list[Named]] = {}
         self.units: list[Unit] = []
         bound_later = set(earlier)  # loading an earlier definition again would change which one counts
         for cell, statement in reversed(session.code.slice.statements):
@@ -152,12 +154,14 @@ class CandidateRunner:
 
     def _results(self, case: CompiledCase, named: Named | None) -> list[Any]:
         function, rank, batching = self.session.function, self.scope.rank, self.exercise.batching
-        if rank is not None and batching:
-            named = named or self.exercise.named(case)
-            return [call_at(rank, lambda own: self.exercise.call(function, own), named, case.batch, batching)]
+        call = partial(self.exercise.call, function)
+        if rank is None or not batching:
+            return [call(named)] if named else [function(*args, **kwargs) for args, kwargs in case.fresh_calls()]
         if named:
-            return [self.exercise.call(function, named)]
-        return [function(*args, **kwargs) for args, kwargs in map(arguments, case.calls)]
+            return [call_at(rank, call, named, case.batch, batching)]
+        if (id(case), rank) not in self._calls_at:
+            self._calls_at[id(case), rank] = calls_at(rank, self.exercise.named(case), case.batch, batching)
+        return [joined([call(copied(own)) for own in self._calls_at[id(case), rank]], rank, case.batch, batching)]
 
     def runs(self) -> list[Run]:
         return [self.run(case) for case in self.cases]

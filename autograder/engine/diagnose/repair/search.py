@@ -67,10 +67,10 @@ class Search:
                 touches_condition = any(slot.node in settled or slot.parent in settled for slot, _ in edit.changes)
                 if touches_condition or (by_branch and Trait.MOVING in edit.kind.traits):
                     continue
-                lead = self._try(unit, code, edit)
+                lead = self._try(unit, code, edit, must_complete=bool(accepts))
                 if lead and lead.is_complete and (accepts is None or accepts(lead)):
                     return [lead]
-                if lead and not lead.is_complete and not accepts and not edit.kind.traits & _NEEDS_A_PASS:
+                if lead and not lead.is_complete:
                     found.append(lead)
             found.sort(key=lambda lead: lead.promise, reverse=True)
             examined += [lead for lead in found[:_LEADS_EXAMINED] if self._examine(lead)]
@@ -115,7 +115,7 @@ class Search:
         yield iter(cleared if self.before.error else cleared + unreached)
 
     def _faulty_branch(self) -> tuple[Lead | None, list[ast.AST]]:
-        leads = [lead for candidate in self._edits((branches,)) if (lead := self._try(*candidate)) and lead.is_complete]
+        leads = [lead for candidate in self._edits((branches,)) if (lead := self._try(*candidate, must_complete=True))]
         return next(iter(leads), None), [node for lead in leads for node in ast.walk(lead.edit.changes[0][0].node)]
 
     @contextmanager
@@ -132,19 +132,22 @@ class Search:
     def _passes_the_rest(self) -> bool:
         return all(self.runner.run(case).passes for case in self._others + self.runner.spare_cases)
 
-    def _try(self, unit: Unit, code: Code, edit: Edit) -> Lead | None:
+    def _try(self, unit: Unit, code: Code, edit: Edit, *, must_complete: bool) -> Lead | None:
         lead, before = Lead(unit, edit, (unit.cell, edit.at.node.lineno)), self.before
         if edit.kind in (Kind.SIGN, Kind.MISSING_STEP) and "reshape" in str(before.error):
             return None  # NumPy takes any negative length for -1
+        must_complete = must_complete or bool(edit.kind.traits & _NEEDS_A_PASS)
         if _cancels_itself(edit):
             return None
         with self._edited(unit, edit, code.size) as is_loaded:
             if not is_loaded:
                 return None
-            after = self.runner.run(before.case, traced=True)
+            after = self.runner.run(before.case, traced=not must_complete)
             lead.is_complete = lead.is_proved = after.passes and self._passes_the_rest()
         if lead.is_complete:
             return None if self._any_number_will_do(unit, edit) or self._drops_an_argument(unit, edit) else lead
+        if must_complete:
+            return None
         gained = len(after.right_values - before.right_values) if _loses_nothing(before, after) else 0
         is_further = (after.stage, after.line_reached) > (before.stage, before.line_reached)
         is_familiar = False
@@ -225,6 +228,8 @@ def _cancels_itself(edit: Edit) -> bool:
     """`n / n` and `n - n` switch off a step that is wrong, and mend nothing where they stand."""
     steps = [slot.parent for slot, _ in edit.changes if isinstance(slot.parent, ast.BinOp)]
     inverses = [step for step in steps if isinstance(step.op, (ast.Div, ast.FloorDiv, ast.Sub))]
+    if not inverses:
+        return False
     with edit.applied():
         return any(ast.dump(step.left) == ast.dump(step.right) for step in inverses)
 

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from autograder.engine.diagnose.repair.kinds import Kind
@@ -76,20 +77,24 @@ def together(edits: list[Edit]) -> Iterator[Edit]:
 
 def build(template: str, like: Any, **parts: ast.AST) -> Any:
     """An expression or assignment from source text, positioned at `like`. The part `A` takes the place of `_A`."""
-    statement = ast.parse(template).body[0]
-    root = statement.value if isinstance(statement, ast.Expr) else statement
+    position = {name: getattr(like, name) for name in ast.expr._attributes if hasattr(like, name)}
 
-    def fill(node: ast.AST) -> ast.AST:
+    def filled(node: Any) -> Any:
+        if isinstance(node, list):
+            return [filled(item) for item in node]
+        if not isinstance(node, ast.AST) or not node._fields:
+            return node
         if isinstance(node, ast.Name) and node.id[0] == "_" and node.id[1:] in parts:
             return parts[node.id[1:]]
-        for name, value in ast.iter_fields(node):
-            if isinstance(value, ast.AST):
-                setattr(node, name, fill(value))
-            elif isinstance(value, list):
-                value[:] = [fill(item) if isinstance(item, ast.AST) else item for item in value]
-        return ast.copy_location(node, like)
+        return type(node)(*[filled(getattr(node, name)) for name in node._fields], **position if node._attributes else {})
 
-    return fill(root)
+    return filled(_parsed(template))
+
+
+@cache
+def _parsed(template: str) -> ast.AST:
+    statement = ast.parse(template).body[0]
+    return statement.value if isinstance(statement, ast.Expr) else statement
 
 
 @dataclass
