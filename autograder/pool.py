@@ -1,8 +1,10 @@
 """Worker processes that start light and never outlive the run."""
 
+import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -18,9 +20,13 @@ def worker_pool(
     jobs: int, prepare: Callable[..., None] | None = None, *arguments: object
 ) -> Iterator[ProcessPoolExecutor]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Spawned, not forked: a worker needs neither nbgrader's memory nor its database connections.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _prepare_worker, (prepare, arguments))
+    # A fork saves the imports, but must not inherit threads, or nbgrader's memory and database connections.
+    may_fork = sys.platform == "linux" and threading.active_count() == 1 and "nbgrader" not in sys.modules
+    context = multiprocessing.get_context("fork" if may_fork else "spawn")
+    pool = ProcessPoolExecutor(jobs, context, _prepare_worker, (prepare, arguments))
     try:
+        for _ in range(jobs):  # a worker starts only when there is a job for it
+            pool.submit(int)
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
@@ -31,6 +37,7 @@ def _prepare_worker(prepare: Callable[..., None] | None, arguments: tuple[object
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if prepare:
         prepare(*arguments)
+    gc.freeze()
 
 
 def _exit_with_parent() -> None:

@@ -35,6 +35,8 @@ class _Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")  # a console that cannot show ✓ or Japanese
+        # nbformat's jsonschema imports this for a check that notebooks do not need, and it takes over a second.
+        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
         try:
             with telling_of_faults(lambda text: click.echo(text, err=True)):
                 return super().invoke(ctx)

@@ -18,6 +18,7 @@ from autograder.gradebook.submission import submitters
 
 if TYPE_CHECKING:
     from autograder.engine.model.released import ReleasedNotebook
+    from autograder.gradebook.batch import Summary
     from autograder.gradebook.student_grade import StudentGrade
 
 # nbgrader takes seconds to import, so each command first checks what it was given.
@@ -69,28 +70,35 @@ def run_grade(assignment: str | None, jobs: int | None, student: str | None, for
         grade_assignment(course, name, jobs, student, force)
 
 
+def _graded(course: Course, name: str, students: list[str], jobs: int | None, force: bool) -> "Summary":
+    from autograder.gradebook import worker
+    from autograder.gradebook.grader import confinement_warning
+    from autograder.pool import all_cores, worker_pool
+
+    count = min(jobs or all_cores(), len(students))
+    with worker_pool(count, worker.prepare, course.root, course.rules(name).limits) as pool:
+        from autograder.gradebook.assignment import AssignmentGradebook
+        from autograder.gradebook.batch import grade_class
+        from autograder.gradebook.warnings import setting_warnings
+        from autograder.reports.student import write_report
+
+        with AssignmentGradebook(course, name, may_start_afresh=force) as gradebook:
+            warn(setting_warnings(gradebook))
+            if gradebook.was_lost:
+                warn([f"The gradebook had lost {name}. It starts afresh, without earlier manual marks and comments."])
+            if warning := confinement_warning(course):
+                warn([warning])
+            if force:
+                _replace_lost_seed(course)
+            return grade_class(gradebook, students, pool, force, lambda grade: write_report(course, grade))
+
+
 def grade_assignment(course: Course, name: str, jobs: int | None, student: str | None, force: bool) -> None:
     started, students = time.monotonic(), _students(course, name)
     strangers = [other for other in course.settings.of(name).extensions if other not in students]
     if student is not None and student not in students:
         raise KitError(f"There is no submitted/{student}/{name}/. Check the id against the folders in submitted/.")
-    from autograder.gradebook.assignment import AssignmentGradebook
-    from autograder.gradebook.batch import grade_class
-    from autograder.gradebook.grader import confinement_warning
-    from autograder.gradebook.warnings import setting_warnings
-    from autograder.pool import all_cores
-    from autograder.reports.student import write_report
-
-    chosen = students if student is None else [student]
-    with AssignmentGradebook(course, name, may_start_afresh=force) as gradebook:
-        warn(setting_warnings(gradebook))
-        if gradebook.was_lost:
-            warn([f"The gradebook had lost {name}. It starts afresh, without earlier manual marks and comments."])
-        if warning := confinement_warning(course):
-            warn([warning])
-        if force:
-            _replace_lost_seed(course)
-        summary = grade_class(gradebook, chosen, jobs or all_cores(), force, lambda grade: write_report(course, grade))
+    summary = _graded(course, name, students if student is None else [student], jobs, force)
     warn(summary.warnings)
     lines = [f"{name}: {summary.graded} graded, {summary.unchanged} unchanged, in {time.monotonic() - started:.1f} s."]
     if totals := summary.totals:

@@ -16,6 +16,7 @@ from autograder.engine.judge import Trial
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import CompiledExercise
+from autograder.engine.notebook.closed import is_closed
 from autograder.engine.notebook.program import Program, Slice
 from autograder.engine.stand_ins import Supply
 
@@ -144,7 +145,10 @@ class Attempts:
             # An earlier answer that barely passed may be what tips this one over.
             yield program, self.supply.code(name, program, nothing), nothing
         for own, version in itertools.product(dict.fromkeys([nothing, everything]), versions):
-            yield version, self.supply.code(name, version, self._trusted | own, whole=True), own
+            code = self.supply.code(name, version, self._trusted | own)
+            if not (version.has_answer(name) and is_closed(version, code.slice, code.replaced)):
+                code = self.supply.code(name, version, self._trusted | own, whole=True)
+            yield version, code, own
 
     def _own_versions(self, code: Code) -> frozenset[str]:
         """Of the standard versions that came with this code, those that the student has written too."""

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import as_completed
+from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 import filelock
 from tqdm import tqdm
@@ -19,7 +20,6 @@ from autograder.gradebook.assignment import AssignmentGradebook
 from autograder.gradebook.exchange import collect_again
 from autograder.gradebook.grader import Grader
 from autograder.gradebook.student_grade import GradebookEntry, StudentGrade
-from autograder.pool import worker_pool
 
 _PER_TRANSACTION = 20
 
@@ -64,18 +64,16 @@ class Summary:
 def grade_class(
     gradebook: AssignmentGradebook,
     students: list[str],
-    jobs: int,
+    pool: ProcessPoolExecutor,
     force: bool,
     report: Callable[[StudentGrade], object],
 ) -> Summary:
-    """`attnkit grade`: in parallel, with reports."""
+    """`attnkit grade`: in parallel, with reports. The pool's workers have run `worker.prepare`."""
     summary, course, assignment = Summary(), gradebook.course, gradebook.released.assignment
-    with (
-        _only_run(gradebook, students) as entries,
-        worker_pool(min(jobs, len(students)), worker.prepare, course.root, gradebook.released) as pool,
-    ):
+    grade_one = partial(worker.grade, course.root, gradebook.released)
+    with _only_run(gradebook, students) as entries:
         try:
-            pending = as_completed([pool.submit(worker.grade, student, force) for student in students])
+            pending = as_completed([pool.submit(grade_one, student, force) for student in students])
             with tqdm(pending, assignment, len(students), unit=" notebooks", disable=None, leave=False) as finished:
                 for grade in _recorded(gradebook, (job.result() for job in finished), entries, summary):
                     report(grade)
@@ -83,6 +81,8 @@ def grade_class(
             raise KitError(
                 "A worker was killed, perhaps for memory. Run this again to finish, with fewer --jobs."
             ) from None
+        finally:
+            pool.shutdown(cancel_futures=True)  # no worker may write once the lock is gone
     return summary
 
 

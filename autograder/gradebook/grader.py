@@ -7,7 +7,7 @@ from autograder.build.bundles import load_bundle
 from autograder.course.folder import Course
 from autograder.engine.execute import confine
 from autograder.engine.execute.executors import new_executor
-from autograder.engine.execute.protocol import MALFORMED
+from autograder.engine.execute.protocol import MALFORMED, Executor
 from autograder.engine.model.released import ReleasedNotebook
 from autograder.engine.model.result import Result
 from autograder.errors import KitError, NewerFormat
@@ -72,10 +72,10 @@ def _fits(result: Result, released: ReleasedNotebook) -> bool:
 
 
 class Grader:
-    def __init__(self, course: Course, released: ReleasedNotebook) -> None:
+    def __init__(self, course: Course, released: ReleasedNotebook, executor: Executor | None = None) -> None:
         self.course, self.name, self._released = course, released.assignment, released
         self.bundle = load_bundle(course, self.name, hidden=True, released=released)
-        self._executor = new_executor(self.bundle.rules.limits, [course.root])
+        self._executor = executor or new_executor(self.bundle.rules.limits, [course.root])
 
     def close(self) -> None:
         self._executor.close()

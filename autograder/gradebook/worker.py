@@ -1,19 +1,24 @@
 """Bring one student's folder in `autograded/` up to date. This imports neither nbgrader nor PyTorch."""
 
-import atexit
+import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from multiprocessing.util import Finalize
 from pathlib import Path
 
 from autograder.course.folder import Course
+from autograder.engine.execute.executors import new_executor
+from autograder.engine.execute.protocol import Executor
 from autograder.engine.model.released import ReleasedNotebook
 from autograder.engine.model.result import Result
+from autograder.engine.model.rules import Limits
 from autograder.files import write_atomically
 from autograder.gradebook.grader import RESULT_FILE, Grader, stored_result
 from autograder.gradebook.submission import SIDE_FILES, Submission
 from autograder.grading.graded_notebook import graded_notebook
 
-_grader: Grader
+_executor: Executor
+_grader: Grader | None = None
 
 
 @dataclass
@@ -24,13 +29,18 @@ class Graded:
     """Of the result that was there before."""
 
 
-def prepare(root: Path, released: ReleasedNotebook) -> None:
+def prepare(root: Path, limits: Limits) -> None:
+    """While the main process is still importing nbgrader, which it needs for the released notebook."""
+    global _executor
+    _executor = new_executor(limits, [root])
+    Finalize(None, _executor.close, exitpriority=0)  # a forked worker skips `atexit`
+    with contextlib.suppress(OSError):  # the first task tries again, and reports it
+        _executor.prepare()
+
+
+def grade(root: Path, released: ReleasedNotebook, student: str, force: bool) -> Graded:
     global _grader
-    _grader = Grader(Course(root), released)
-    atexit.register(_grader.close)
-
-
-def grade(student: str, force: bool) -> Graded:
+    _grader = _grader or Grader(Course(root), released, _executor)
     return grade_with(_grader, student, force)
 
 

@@ -63,6 +63,7 @@ class Practice:
         self._bundle, self._earlier = bundle, earlier
         # It is the student's own code, and a hosted notebook's kernel may refuse what confinement asks of it.
         self.executor = new_executor(bundle.rules.limits, confined=False)
+        self.executor.prepare()
         self._right: set[tuple[bytes, ...]] = set()
         """Code that passes by its own statements, and so in any notebook."""
         self._recent: dict[tuple[bool, tuple[bytes, ...]], bool] = {}

@@ -12,7 +12,7 @@ from autograder.engine.model.rules import Limits
 
 
 def new_executor(limits: Limits, hidden: Sequence[Path] = (), *, confined: bool = True) -> Executor:
-    """It starts no process before its first task."""
+    """It starts no process before it is prepared or given a task."""
     if sys.platform in ("emscripten", "wasi"):
         return InProcessExecutor(limits)
     kind = ForkExecutor if sys.platform == "linux" else SubprocessExecutor

@@ -32,6 +32,10 @@ class ForkExecutor(ProcessExecutor):
         self._next: tuple[int, socket.socket] | None = None
         self._status = 0
 
+    def prepare(self) -> None:
+        if self._warm is None:
+            self._start_warm()
+
     def close(self) -> None:
         if self._warm:
             self._control.close()
@@ -54,8 +58,7 @@ class ForkExecutor(ProcessExecutor):
 
     def _receive_child(self) -> tuple[int, socket.socket]:
         """Wait for the next child. It comes with the exit status of the one before."""
-        if self._warm is None:
-            self._start_warm()
+        self.prepare()
         if self._next is None:
             try:
                 message, descriptors, _, _ = socket.recv_fds(self._control, 256, 1)

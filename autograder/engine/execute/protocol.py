@@ -96,6 +96,9 @@ class Executor(ABC):
         with _reading_reply():
             return task.read(reply)
 
+    def prepare(self) -> None:  # noqa: B027
+        """Begin what the first task would have to wait for, and return at once."""
+
     def close(self) -> None:  # noqa: B027  (most executors hold nothing)
         pass
 

@@ -49,6 +49,10 @@ def main() -> None:
         _fork_on_demand(socket.socket(fileno=settings["control"]), confinement, limits, settings["user"])
     else:
         incoming, outgoing = os.dup(0), os.dup(1)
+        if not os.read(incoming, 1):  # a spare that was never needed
+            scratch = Path.cwd()
+            os.chdir(scratch.parent)
+            return scratch.rmdir()
         if sys.platform != "win32":  # ends it even if the parent was killed
             signal.alarm(math.ceil(settings["lifetime"]))
         _give_up_rights(confinement, limits)

@@ -1,0 +1,48 @@
+"""Tell when the rest of a notebook can make no difference to a slice, so that running every cell would prove nothing.
+
+In doubt it says no, which costs only time.
+"""
+
+import builtins
+import re
+from collections.abc import Collection
+
+from autograder.engine.notebook.program import Program, Slice
+
+_PLAIN_IMPORT = re.compile(r"(import|from) (numpy|math|typing)\b")
+_CATCHES = re.compile(r"\bexcept\b")  # another cell may decide what raises: `np.seterr`
+_MEDDLES = re.compile(
+    r"\b(setattr|vars|locals|eval|builtins|modules|patch|setrecursionlimit|__(?!name__|main__|init__|version__)\w+__)\b"
+    r"|\bglobals\(\)(?!, language=)"  # other than in the setup cell
+)
+
+
+def is_closed(program: Program, code: Slice, given: Collection[str]) -> bool:
+    """`given` are the names that the loader supplies."""
+    return _is_transparent(program) and _stands_alone(program, code, given)
+
+
+def _is_transparent(program: Program) -> bool:
+    """Whether its statements show all that running it does to names."""
+    text = "\n".join(program.sources)
+    statements = [item for _, item in program.statements]
+    modules = {"np"}.union(*(item.binds for item in statements if _PLAIN_IMPORT.match(item.source)))
+    return not (
+        any(cell.has_magics or cell.broken for cell in program.cells)
+        or any(item.binds_anything or item.stores_into & modules for item in statements)
+        or _MEDDLES.search(text)
+        or program.files.named_in(text)
+    )
+
+
+def _stands_alone(program: Program, code: Slice, given: Collection[str]) -> bool:
+    """Plain functions, numbers and imports, none of which hides another: a cell that fails early may never get there."""
+    for _, item in code.statements:
+        is_plain = _PLAIN_IMPORT.match(item.source) or item.kind == "constant" or item.source.startswith("def ")
+        if not is_plain or item.reads_at_once - {"np"} or item.stores_into or _CATCHES.search(item.source):
+            return False
+    for name in code.names.difference(given):
+        meanings = len({item.source for _, item in program.statements if name in item.binds})
+        if (meanings or name == "np") + (name in vars(builtins) and name != "_") != 1:
+            return False
+    return True
