@@ -12,6 +12,7 @@ from autograder.engine.model.released import ReleasedNotebook
 from autograder.engine.model.result import Result
 from autograder.errors import KitError, NewerFormat
 from autograder.files import digest
+from autograder.gradebook.repeats import WithoutRepeats
 from autograder.gradebook.submission import Submission
 from autograder.grading.grade import ENGINE_FAILED, grade
 from autograder.grading.graded_notebook import is_whole
@@ -75,7 +76,7 @@ class Grader:
     def __init__(self, course: Course, released: ReleasedNotebook, executor: Executor | None = None) -> None:
         self.course, self.name, self._released = course, released.assignment, released
         self.bundle = load_bundle(course, self.name, hidden=True, released=released)
-        self._executor = executor or new_executor(self.bundle.rules.limits, [course.root])
+        self._executor = WithoutRepeats(executor or new_executor(self.bundle.rules.limits, [course.root]))
 
     def close(self) -> None:
         self._executor.close()

@@ -6,6 +6,7 @@ In doubt it says no, which costs only time.
 import builtins
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from autograder.engine.notebook.program import Program, Slice
 
@@ -13,7 +14,7 @@ _PLAIN_IMPORT = re.compile(r"(import|from) (numpy|math|typing)\b")
 _CATCHES = re.compile(r"\bexcept\b")  # another cell may decide what raises: `np.seterr`
 _MEDDLES = re.compile(
     r"\b(setattr|vars|locals|eval|builtins|modules|patch|setrecursionlimit|__(?!name__|main__|init__|version__)\w+__)\b"
-    r"|\bglobals\(\)(?!, language=)"  # other than in the setup cell
+    r"|\bglobals\(\)(?!\.get\(|, language=)"  # other than to read, or in the setup cell
 )
 
 
@@ -22,6 +23,7 @@ def is_closed(program: Program, code: Slice, given: Collection[str]) -> bool:
     return _is_transparent(program) and _stands_alone(program, code, given)
 
 
+@lru_cache(maxsize=8)
 def _is_transparent(program: Program) -> bool:
     """Whether its statements show all that running it does to names."""
     text = "\n".join(program.sources)

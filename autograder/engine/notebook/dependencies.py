@@ -4,6 +4,7 @@ import bisect
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from autograder.engine.notebook.statement import Statement
 
@@ -13,6 +14,7 @@ _DRAWS = re.compile(r"seed\(|\brandom\.(?!default_rng|RandomState|Random\()\w+\(
 _MAKES_A_GENERATOR = re.compile(r"\b(default_rng|RandomState|Random|Generator)\(")
 
 
+@lru_cache(maxsize=1024)
 def needs_of(item: Statement) -> frozenset[str]:
     return item.reads | {RANDOM_STATE} if _DRAWS.search(item.source) else item.reads
 

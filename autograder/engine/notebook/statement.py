@@ -7,7 +7,7 @@ import symtable
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-_BINDS_ANYTHING = re.compile(r"\bexec\(|\bglobals\(\)\s*[.\[]|\bimport \*")
+_BINDS_ANYTHING = re.compile(r"\bexec\(|\bglobals\(\)\s*(\[|\.(?!get\())|\bimport \*")
 _LOOKS_UP_BY_TEXT = re.compile(r"\b(eval|exec|globals)\(")
 _CHANGING_METHOD = re.compile(r"append|extend|insert|add|update|setdefault|pop|popitem|remove|clear|sort|fill")
 
