@@ -4,11 +4,8 @@ import contextlib
 import json
 import os
 import re
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -16,16 +13,15 @@ from typing import Any, TypedDict
 
 import platformdirs
 
+from autograder.build import precompiled
+from autograder.build.compiling import COMPILER, compile_jobs
 from autograder.course.folder import PACKAGE, Course
 from autograder.errors import KitError
 from autograder.files import digest, write_atomically
 from autograder.log import log_fault
-from autograder.pool import all_cores
 
-_COMPILER = "autograder.build.compiler"
 _IMPORT = re.compile(r"^\s*from (autograder[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _KEPT_IN_CACHE = 100
-_MAX_COMPILERS = 4  # each imports PyTorch
 
 
 class Compiled(TypedDict):
@@ -50,7 +46,7 @@ def _public_cache() -> Path:
 
 def compiler_files() -> list[Path]:
     """The compiler, and every module of the kit that it imports, however indirectly."""
-    modules, files = [_COMPILER], []
+    modules, files = [COMPILER], []
     for module in modules:
         stem = PACKAGE.parent.joinpath(*module.split("."))
         path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
@@ -64,18 +60,28 @@ def compiler_files() -> list[Path]:
 
 @cache
 def _compiler_digest() -> str:
-    return digest(*(path.read_bytes() for path in compiler_files()), *map(metadata.version, ("numpy", "torch")))
+    return digest(*(path.read_bytes() for path in compiler_files()))
 
 
-def compiled_path(course: Course, name: str, *, hidden: bool) -> Path:
+@cache
+def _library_versions() -> str:
+    return " ".join(map(metadata.version, ("numpy", "torch")))
+
+
+def sources_key(course: Course, name: str) -> str:
+    """Of all that the kit and the course put into an assignment's cases."""
     lessons = [*course.prerequisites(name), course.lessons[name]]
     files = course.shared_files() + [path for lesson in lessons for path in lesson.source_files()]
-    key = digest(
+    return digest(
         _compiler_digest(),
         json.dumps([[lesson.name, list(lesson.answers), lesson.reference] for lesson in lessons]),
         course.settings.tolerance.model_dump_json(),
         *(os.fsencode(path.relative_to(course.solutions)) + b"\0" + path.read_bytes() for path in files),
     )
+
+
+def compiled_path(course: Course, name: str, *, hidden: bool) -> Path:
+    key = digest(sources_key(course, name), _library_versions())
     if hidden:
         return course.private / "cases" / f"{name}-{digest(key, course.seed)}.json"
     return _public_cache() / f"{key}.json"
@@ -101,26 +107,24 @@ def _content(path: Path) -> bytes | None:
 
 def compile_missing(course: Course, names: Iterable[str], *, hidden: bool) -> None:
     wanted = [(name, kind, compiled_path(course, name, hidden=kind)) for name in names for kind in {False, hidden}]
-    jobs = [(name, course.seed if kind else None, str(path)) for name, kind, path in wanted if _content(path) is None]
-    if not jobs:
+    if not (missing := [(name, kind, path) for name, kind, path in wanted if _content(path) is None]):
         return
-    slow = sum(seed is None for _, seed, _ in jobs)  # practice cases, on which every mistake is tried
-    workers = max(1, min(all_cores(), slow, _MAX_COMPILERS))
-    jobs.sort(key=lambda job: job[1] is not None)
-    with ThreadPoolExecutor(workers) as threads:
-        list(threads.map(lambda first: _compile(course, jobs[first::workers]), range(workers)))
+    for name, kind, path in missing:
+        if not kind and (content := precompiled.read(name, sources_key(course, name))):
+            write_atomically(path, content)
+    if jobs := [(name, course.seed if kind else None, str(path)) for name, kind, path in missing if not _content(path)]:
+        compile_jobs(course.root, jobs)
     with contextlib.suppress(OSError):  # another course may be tidying the same folder
         for path in sorted(_public_cache().glob("*.json"), key=lambda path: -path.stat().st_mtime)[_KEPT_IN_CACHE:]:
             if path not in [wanted_path for _, _, wanted_path in wanted]:
                 path.unlink()
 
 
-def _compile(course: Course, jobs: list[tuple[str, str | None, str]]) -> None:
-    command = [sys.executable, "-B", "-P", "-m", _COMPILER, str(course.root)]
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
-    done = subprocess.run(command, input=json.dumps(jobs), capture_output=True, encoding="utf-8", env=environment)
-    if done.returncode:
-        raise KitError(done.stderr.strip()[-2000:] or f"Compiling the exercises was killed (status {done.returncode}).")
+def update_precompiled(course: Course) -> None:
+    """In the kit's repository."""
+    compile_missing(course, course.lessons, hidden=False)
+    paths = {name: compiled_path(course, name, hidden=False) for name in course.lessons}
+    precompiled.write({name: (sources_key(course, name), path.read_bytes()) for name, path in paths.items()})
 
 
 def load_compiled(course: Course, name: str, *, hidden: bool) -> Compiled:

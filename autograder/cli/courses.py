@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from autograder.build.cache import compile_missing
+from autograder.build.cache import compile_missing, update_precompiled
 from autograder.build.create import create_course
 from autograder.build.handout import released_notebook
 from autograder.build.release import LOST_MISTAKES, release, released_files, stale_files, withdraw
 from autograder.build.scaffold import scaffold
 from autograder.build.verify import leaks, verify_answers
 from autograder.cli.grading import warn
-from autograder.course.folder import Course
+from autograder.course.folder import BUILT_IN, Course
 from autograder.gradebook.assignment import AssignmentGradebook, class_due_date
 from autograder.gradebook.configuration import path_warnings
 from autograder.pool import all_cores, worker_pool
@@ -32,7 +32,7 @@ def publish(course: Course, names: list[str]) -> dict[str, list[str]]:
 
 def run_init(folder: Path, language: str) -> None:
     course = create_course(folder, language)
-    click.echo("Computing the expected values with PyTorch. The first time, this takes a minute ...")
+    click.echo("Computing this course's hidden cases with PyTorch ...")
     publish(course, course.taught)
     click.echo(f"Made a course with {len(course.taught)} assignments in {folder}.")
     click.echo("Give students the folders in assignments/. Set points and due dates in grading.toml.")
@@ -43,6 +43,8 @@ def run_release(assignment: str | None) -> None:
     course = Course.here()
     names = [course.assignment(assignment)] if assignment else course.taught
     problems = publish(course, names)
+    if course.is_repository and course.root == BUILT_IN:
+        update_precompiled(course)
     for name in course.lessons.keys() - course.taught:
         withdraw(course, name)
     for name in names:
