@@ -45,7 +45,9 @@ def easy(exercises: Sequence[str], size: int) -> list[Student]:
     chance, right, wrong = random.Random(0), _pool(_SHORT, exercises, "right"), _pool(_SHORT, exercises, "wrong")
     students = []
     for number in range(size):
-        students.append({name: chance.choice([a for a in right if a["exercise"] == name])["code"] for name in exercises})
+        students.append(
+            {name: chance.choice([a for a in right if a["exercise"] == name])["code"] for name in exercises}
+        )
         if number % 10 in (1, 4, 7):
             answer = chance.choice(wrong)
             students[-1][answer["exercise"]] = answer["code"]

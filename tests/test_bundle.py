@@ -12,7 +12,7 @@ from courses import FIRST, NO_KEEPDIMS
 from gradebooks import exported
 from nbformat.v4 import new_markdown_cell
 
-from autograder.build import cache
+from autograder.build import cache, compilers
 from autograder.build.bundles import load_bundle
 from autograder.build.handout import released_notebook
 from autograder.course.folder import PACKAGE, Course
@@ -77,7 +77,7 @@ def test_mending_typos_starts_no_pytorch_and_runs_no_students_code(graded, monke
     edit(folder / f"{FIRST}.ipynb", "# en: ", "# en: NB ")
     (graded.root / "locales/en").mkdir(parents=True)
     (graded.root / "locales/en/own.toml").write_text('note.renamed = "You called it {name}."')
-    monkeypatch.setattr(cache, "compile_jobs", lambda *_: pytest.fail("PyTorch was started"))
+    monkeypatch.setattr(compilers, "_feed_a_compiler", lambda *_: pytest.fail("PyTorch was started"))
     graded.attnkit("release", FIRST)
     assert "0 graded, 1 unchanged" in graded.attnkit("grade", FIRST)
     reworded, page = graded.result("bob"), graded.report("bob").read_text()

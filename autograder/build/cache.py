@@ -5,7 +5,8 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any, TypedDict
 import platformdirs
 
 from autograder.build import precompiled
-from autograder.build.compiling import COMPILER, compile_jobs
+from autograder.build.compilers import COMPILER, Job, compile_jobs
 from autograder.course.folder import PACKAGE, Course
 from autograder.errors import KitError
 from autograder.files import digest, write_atomically
@@ -71,7 +72,7 @@ def _library_versions() -> str:
 def sources_key(course: Course, name: str) -> str:
     """Of all that the kit and the course put into an assignment's cases."""
     lessons = [*course.prerequisites(name), course.lessons[name]]
-    files = course.shared_files() + [path for lesson in lessons for path in lesson.source_files()]
+    files = course.shared_files() + [path for lesson in lessons for path in lesson.source_files]
     return digest(
         _compiler_digest(),
         json.dumps([[lesson.name, list(lesson.answers), lesson.reference] for lesson in lessons]),
@@ -106,17 +107,38 @@ def _content(path: Path) -> bytes | None:
 
 
 def compile_missing(course: Course, names: Iterable[str], *, hidden: bool) -> None:
+    if jobs := _jobs(course, names, hidden):
+        compile_jobs(course.root, jobs)
+
+
+@contextlib.contextmanager
+def compiling(course: Course, names: Iterable[str], *, hidden: bool) -> Iterator[None]:
+    """The practice cases are there when the block begins, and the hidden ones when it ends."""
+    jobs = _jobs(course, names, hidden)
+    with ThreadPoolExecutor(1) as background:
+        done = background.submit(compile_jobs, course.root, jobs)
+        if any(seed is None for _, seed, _ in jobs):
+            done.result()
+        yield
+        done.result()
+
+
+def _jobs(course: Course, names: Iterable[str], hidden: bool) -> list[Job]:
+    """For what is neither cached nor precompiled."""
     wanted = [(name, kind, compiled_path(course, name, hidden=kind)) for name in names for kind in {False, hidden}]
     if not (missing := [(name, kind, path) for name, kind, path in wanted if _content(path) is None]):
-        return
+        return []
+    _make_room([path for _, _, path in wanted])
     for name, kind, path in missing:
-        if not kind and (content := precompiled.read(name, sources_key(course, name))):
+        if not kind and precompiled.has(name, sources_key(course, name)) and (content := precompiled.read(name)):
             write_atomically(path, content)
-    if jobs := [(name, course.seed if kind else None, str(path)) for name, kind, path in missing if not _content(path)]:
-        compile_jobs(course.root, jobs)
+    return [(name, course.seed if kind else None, str(path)) for name, kind, path in missing if not _content(path)]
+
+
+def _make_room(wanted: list[Path]) -> None:
     with contextlib.suppress(OSError):  # another course may be tidying the same folder
         for path in sorted(_public_cache().glob("*.json"), key=lambda path: -path.stat().st_mtime)[_KEPT_IN_CACHE:]:
-            if path not in [wanted_path for _, _, wanted_path in wanted]:
+            if path not in wanted:
                 path.unlink()
 
 

@@ -1,7 +1,6 @@
 """Compile declarations into data. Run as a process of its own: the only one that imports PyTorch."""
 
 import ast
-import gc
 import json
 import os
 import sys
@@ -98,14 +97,9 @@ def main() -> None:
     course = Course(Path(sys.argv[1]))
     replies = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # an oracle may print
-    gc.freeze()  # PyTorch's many objects are no garbage
     try:
         for name, seed, path in map(json.loads, sys.stdin):
             write_compiled(Path(path), compile_assignment(course, name, seed))
             os.write(replies, b"\n")
     except KitError as error:
         sys.exit(str(error))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,13 +1,15 @@
 """Build `assignments/` from `solutions/` and `grading.toml`."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 import nbformat
 
+from autograder.build import precompiled
 from autograder.build.bundles import load_bundle
-from autograder.build.cache import load_compiled
+from autograder.build.cache import compiling, load_compiled, sources_key
 from autograder.build.checker import checker_zip
 from autograder.build.facts import add_facts
 from autograder.build.handout import make_handout
@@ -55,7 +57,7 @@ def _loose_pictures(lesson: Lesson) -> dict[str, bytes]:
     text, shown = "\n".join(cell.source for cell in lesson.cells), lesson.shown_pictures
     return {
         path.relative_to(lesson.folder).as_posix(): path.read_bytes()
-        for path in lesson.picture_files()
+        for path in lesson.picture_files
         if path not in shown or text.count(path.name) > shown.count(path)
     }
 
@@ -68,30 +70,46 @@ def notebook_name(name: str, language: str) -> str:
     return f"{name}.ipynb" if language == ENGLISH else f"{name}.{language}.ipynb"
 
 
-def release(course: Course, name: str, due: datetime | None = None) -> list[str]:
-    """Returns the known mistakes that no longer apply, each with its reason. They cost a diagnosis, never a mark."""
-    files = released_files(course, name, due)
+def release(course: Course, due_dates: Mapping[str, datetime | None]) -> Iterator[tuple[str, list[str]]]:
+    """Release these assignments in turn. With each come its known mistakes that no longer apply, and the reasons."""
+    if not due_dates:
+        return
+    with new_executor(course.rules(next(iter(due_dates))).limits, [course.root]) as executor:
+        with compiling(course, due_dates, hidden=not course.is_repository):
+            executor.prepare()
+            files = {name: released_files(course, name, due) for name, due in due_dates.items()}
+        for name in due_dates:
+            _require_right_references(course, name, executor)
+            _write(course, name, files[name])
+            yield name, load_compiled(course, name, hidden=False)["problems"]
+
+
+def _require_right_references(course: Course, name: str, executor: Executor) -> None:
     bundle = load_bundle(course, name, hidden=not course.is_repository)
-    with new_executor(bundle.rules.limits, [course.root]) as executor:
-        if failures := failing_references(bundle, course.lessons[name], executor):
-            raise KitError(
-                "\n  ".join([f"{name} was not released. Mend the solution, its oracle or grading.toml:", *failures])
-            )
+    # Precompiled practice cases were tried when they were made.
+    has_new_practice = course.is_repository or not precompiled.has(name, sources_key(course, name))
+    if failures := failing_references(bundle, course.lessons[name], executor, on_practice=has_new_practice):
+        raise KitError(
+            "\n  ".join([f"{name} was not released. Mend the solution, its oracle or grading.toml:", *failures])
+        )
+
+
+def _write(course: Course, name: str, files: dict[Path, bytes]) -> None:
     for path, content in stale_files(files).items():
         write_atomically(path, content)
     lesson = course.lessons[name]
-    for picture in lesson.picture_files():  # an earlier release may have copied one that is now embedded
+    for picture in lesson.picture_files:  # an earlier release may have copied one that is now embedded
         if (copy := course.released / name / picture.relative_to(lesson.folder)) not in files:
             copy.unlink(missing_ok=True)
-    return load_compiled(course, name, hidden=False)["problems"]
 
 
-def failing_references(bundle: Bundle, lesson: Lesson, executor: Executor) -> list[str]:
+def failing_references(bundle: Bundle, lesson: Lesson, executor: Executor, *, on_practice: bool = True) -> list[str]:
     bundle = bundle.with_rules(language=ENGLISH, reveal="cause")
     variants = {"hidden": bundle} if bundle.hidden else {}
+    variants |= {"practice": replace(bundle, hidden=None)} if on_practice else {}
     return [
         f"{name}: the solution does not pass the {cases} cases. {' '.join(item.message for item in result.findings)}"
-        for cases, variant in (variants | {"practice": replace(bundle, hidden=None)}).items()
+        for cases, variant in variants.items()
         for name, result in Assessment(variant, lesson.program, executor).all().items()
         if result.status != "passed"
     ]
@@ -104,7 +122,7 @@ def withdraw(course: Course, name: str) -> None:
         *(notebook_name(name, language) for language in course.languages),
         checker_name(name),
         *lesson.data_files(),
-        *(str(path.relative_to(lesson.folder)) for path in lesson.picture_files()),
+        *(str(path.relative_to(lesson.folder)) for path in lesson.picture_files),
     ):
         (folder / filename).unlink(missing_ok=True)
     if folder.is_dir() and not any(folder.iterdir()):

@@ -1,5 +1,7 @@
 """`attnkit`. A command imports its work only when it runs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import io
 import sys
 from pathlib import Path
@@ -27,6 +29,13 @@ class _Failure(click.ClickException):
     exit_code = 2  # 1 means that a check ran and something did not pass
 
 
+def _quicken_imports() -> None:
+    gc.set_threshold(50_000)  # importing makes many objects, and no garbage
+    atexit.register(gc.freeze)  # nor is there a need to collect them at the end
+    # nbformat's jsonschema imports this for a check that notebooks do not need, and it takes over a second.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -35,8 +44,7 @@ class _Commands(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")  # a console that cannot show ✓ or Japanese
-        # nbformat's jsonschema imports this for a check that notebooks do not need, and it takes over a second.
-        sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+        _quicken_imports()
         try:
             with telling_of_faults(lambda text: click.echo(text, err=True)):
                 return super().invoke(ctx)

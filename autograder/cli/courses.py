@@ -19,10 +19,9 @@ from autograder.pool import all_cores, worker_pool
 
 def publish(course: Course, names: list[str]) -> dict[str, list[str]]:
     """Release assignments and enter them in the gradebook. The repository has only its notebooks to rebuild."""
-    compile_missing(course, names, hidden=not course.is_repository)
     problems = {}
-    for name in names:
-        problems[name] = release(course, name, class_due_date(course, name))
+    for name, lost in release(course, {name: class_due_date(course, name) for name in names}):
+        problems[name] = lost
         if not course.is_repository:
             with AssignmentGradebook(course, name) as gradebook:
                 gradebook.register()

@@ -148,19 +148,21 @@ class Lesson:
         texts = [cell.source for cell in self.cells if cell.kind == "markdown"]
         return [picture.path for text in texts for picture in pictures_in(text, self.folder)]
 
+    @cached_property
     def picture_files(self) -> list[Path]:
         """Those in its folder that no code reads. Nothing that is compiled or graded depends on them."""
         code = "\n".join(cell.source for cell in self.cells if cell.kind == "code") + code_under(self.folder)
         return [path for path in files_under(self.folder) if is_only_a_picture(path, self.folder, code)]
 
+    @cached_property
     def source_files(self) -> list[Path]:
         """All in its folder but notebooks, words and pictures."""
-        others = [path for paths in self.text_files.values() for path in paths] + self.picture_files()
+        others = [path for paths in self.text_files.values() for path in paths] + self.picture_files
         return [path for path in files_under(self.folder) if path not in others]
 
     def data_files(self) -> dict[str, bytes]:
         """Whatever is not a declaration goes to the students with the notebook."""
-        paths = [path.relative_to(self.folder) for path in self.source_files()]
+        paths = [path.relative_to(self.folder) for path in self.source_files]
         return {path.as_posix(): (self.folder / path).read_bytes() for path in paths if path.parts[0] != DECLARATIONS}
 
 

@@ -82,7 +82,7 @@ class AssignmentExporter(_KitExporter, NotebookExporter):
     def convert(self, name: str) -> None:
         self.before(self.course.solutions, name, ".")
         due = None if self.converter.no_database else class_due_date(self.course, name, self.converter)
-        if problems := release(self.course, name, due):
+        if problems := dict(release(self.course, {name: due}))[name]:
             for line in (LOST_MISTAKES, *problems):
                 self.warn(line)
         if not self.converter.no_database:

@@ -4,6 +4,7 @@
 that it was made from.
 """
 
+import contextlib
 import gzip
 import json
 import zlib
@@ -11,31 +12,31 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from autograder.files import write_atomically
-from autograder.log import log_fault
 
 _FOLDER = Path(__file__).parent
 _KEYS = _FOLDER / "keys.json"
 
 
-def read(name: str, key: str) -> bytes | None:
-    try:
-        return _stored(name) if json.loads(_KEYS.read_bytes()).get(name) == key else None
-    except (OSError, EOFError, ValueError, zlib.error):
-        log_fault(f"The precompiled cases of {name} cannot be read, so they are compiled")
-        return None
+def has(name: str, key: str) -> bool:
+    with contextlib.suppress(OSError, ValueError):
+        return bool(json.loads(_KEYS.read_bytes()).get(name) == key)
+    return False
+
+
+def read(name: str) -> bytes | None:
+    """None if it is damaged. It is then compiled like any other."""
+    with contextlib.suppress(OSError, EOFError, zlib.error):
+        return gzip.decompress((_FOLDER / f"{name}.gz").read_bytes())
+    return None
 
 
 def write(compiled: Mapping[str, tuple[str, bytes]]) -> None:
     """By assignment, its key and its file. Equal content leaves a file alone, whatever has become of its key."""
     for path in _FOLDER.glob("*.gz"):
-        if path.stem not in compiled or _stored(path.stem) != compiled[path.stem][1]:
+        if path.stem not in compiled:
             path.unlink()
     for name, (_, content) in compiled.items():
-        if not (path := _FOLDER / f"{name}.gz").exists():
-            write_atomically(path, gzip.compress(content, mtime=0))
+        if read(name) != content:
+            write_atomically(_FOLDER / f"{name}.gz", gzip.compress(content, mtime=0))
     keys = {name: key for name, (key, _) in compiled.items()}
     write_atomically(_KEYS, (json.dumps(keys, indent=1) + "\n").encode())
-
-
-def _stored(name: str) -> bytes:
-    return gzip.decompress((_FOLDER / f"{name}.gz").read_bytes())

@@ -37,7 +37,9 @@ class SubprocessExecutor(ProcessExecutor):
             _discard(spare)
         while len(self._spares) < _SPARES:
             scratch, settings = tempfile.mkdtemp(prefix="attnkit-"), {"lifetime": self._seconds + 5}
-            self._spares.append((self._spawn(scratch, settings, stdin=subprocess.PIPE, stdout=subprocess.PIPE), scratch))
+            self._spares.append(
+                (self._spawn(scratch, settings, stdin=subprocess.PIPE, stdout=subprocess.PIPE), scratch)
+            )
 
     def close(self) -> None:
         while self._spares:

@@ -52,7 +52,8 @@ def main() -> None:
         if not os.read(incoming, 1):  # a spare that was never needed
             scratch = Path.cwd()
             os.chdir(scratch.parent)
-            return scratch.rmdir()
+            scratch.rmdir()
+            return
         if sys.platform != "win32":  # ends it even if the parent was killed
             signal.alarm(math.ceil(settings["lifetime"]))
         _give_up_rights(confinement, limits)

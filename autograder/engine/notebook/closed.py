@@ -38,7 +38,7 @@ def _is_transparent(program: Program) -> bool:
 
 
 def _stands_alone(program: Program, code: Slice, given: Collection[str]) -> bool:
-    """Plain functions, numbers and imports, none of which hides another: a cell that fails early may never get there."""
+    """Plain functions, numbers and imports. None may hide another, which would show if its cell failed early."""
     for _, item in code.statements:
         is_plain = _PLAIN_IMPORT.match(item.source) or item.kind == "constant" or item.source.startswith("def ")
         if not is_plain or item.reads_at_once - {"np"} or item.stores_into or _CATCHES.search(item.source):

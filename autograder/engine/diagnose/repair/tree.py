@@ -86,7 +86,9 @@ def build(template: str, like: Any, **parts: ast.AST) -> Any:
             return node
         if isinstance(node, ast.Name) and node.id[0] == "_" and node.id[1:] in parts:
             return parts[node.id[1:]]
-        return type(node)(*[filled(getattr(node, name)) for name in node._fields], **position if node._attributes else {})
+        return type(node)(
+            *[filled(getattr(node, name)) for name in node._fields], **position if node._attributes else {}
+        )
 
     return filled(_parsed(template))
 

@@ -17,6 +17,8 @@ from autograder.errors import KitError
 from autograder.pool import all_cores
 
 COMPILER = "autograder.build.compiler"
+# PyTorch makes many objects and no garbage as it loads, so collecting and tidying up would only take time.
+_START = f"import gc, os; gc.disable(); import {COMPILER} as it; gc.freeze(); gc.enable(); it.main(); os._exit(0)"
 _MAX_COMPILERS = 4
 _HIDDEN_JOBS_WORTH_AN_IMPORT = 6
 
@@ -25,6 +27,8 @@ Job = tuple[str, str | None, str]
 
 
 def compile_jobs(root: Path, jobs: Sequence[Job]) -> None:
+    if not jobs:
+        return
     practice = sum(seed is None for _, seed, _ in jobs)  # slow, as every mistake is tried on them
     count = min(all_cores(), _MAX_COMPILERS, max(1, practice, len(jobs) // _HIDDEN_JOBS_WORTH_AN_IMPORT))
     waiting = deque(sorted(jobs, key=lambda job: (job[1] is None, job[0])))  # later lessons take longer
@@ -39,11 +43,12 @@ def compile_jobs(root: Path, jobs: Sequence[Job]) -> None:
 
 
 def _feed_a_compiler(root: Path, waiting: deque[Job], on_done: Callable[[], object]) -> None:
-    command = [sys.executable, "-B", "-P", "-m", COMPILER, str(root)]
+    command = [sys.executable, "-B", "-P", "-c", _START, str(root)]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
     with tempfile.TemporaryFile() as errors:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        compiler = subprocess.Popen(command, stderr=errors, env=environment, bufsize=0, **pipes)
+        compiler = subprocess.Popen(
+            command, stderr=errors, env=environment, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         assert compiler.stdin and compiler.stdout
         with compiler, suppress(IndexError, BrokenPipeError):  # no job is left; the compiler has ended
             while compiler.stdin.write(json.dumps(waiting.pop()).encode() + b"\n") and compiler.stdout.readline():
