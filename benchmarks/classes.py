@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -54,13 +55,21 @@ def easy(exercises: Sequence[str], size: int) -> list[Student]:
     return students
 
 
+def all_distinct(students: Sequence[Student]) -> list[Student]:
+    """With a comment inside every function, so that no student's work can stand for another's."""
+    return [
+        {name: re.sub(r"(?m)^def .*", rf"\g<0>  # student {number}", code) for name, code in student.items()}
+        for number, student in enumerate(students)
+    ]
+
+
 def hand_in(released: Path, students: Sequence[Student]) -> None:
-    """`released` is the notebook in its course. A comment makes every cell distinct, so that no cache can help."""
+    """`released` is the notebook, in its course."""
     notebook, root = json.loads(released.read_bytes()), released.parents[2]
     for number, answers in enumerate(students):
         for cell in notebook["cells"]:
             if (name := cell["metadata"].get("nbgrader", {}).get("grade_id")) in answers:
-                cell["source"] = f"{answers[name]}# student {number}\n"
+                cell["source"] = answers[name]
         folder = root / "submitted" / f"s{number:04}" / released.stem
         folder.mkdir(parents=True)
         (folder / released.name).write_text(json.dumps(notebook, indent=1))

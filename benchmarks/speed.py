@@ -1,118 +1,205 @@
-"""Grade assignment 1 with the kit and with conventional nbgrader, in one run on an idle machine.
+"""Time the kit against conventional nbgrader and against its first release, in one run on an idle machine.
 
-python benchmarks/speed.py
+python benchmarks/speed.py [PART]...
 """
 
-import contextlib
+import io
 import json
 import os
-import random
 import shutil
-import sys
+import statistics
+import subprocess
 import sysconfig
+import tarfile
 import tempfile
-import time
-import tomllib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import click
 import conventional
-import psutil
+from classes import Student, all_distinct, easy, hand_in, struggling
+from timing import Timing, timed
 
 from autograder.course.folder import BUILT_IN, Course
 
-_ASSIGNMENT = "01_self_attention"
-_ANSWERS = Path(__file__).parent / "answers"
-_REFERENCE = Course(BUILT_IN).lessons[_ASSIGNMENT].answers
+FIRST, GPT = "01_self_attention", "08_gpt"
+_FIRST_RELEASE = "31b93c3"
+_ANSWERS = {name: Course(BUILT_IN).lessons[name].answers for name in (FIRST, GPT)}
+_NBGRADER = ("nbgrader autograde", "nbgrader generate_feedback")
+_REPEATS = 3
 
 
-def class_of(size: int) -> list[dict[str, str]]:
-    """Three in ten have one wrong answer. Every cell is made distinct, so that no cache can help."""
-    files = [
-        tomllib.loads(path.read_text(encoding="utf-8"))
-        for path in (_ANSWERS / "basic.toml", _ANSWERS / "tuning.toml", _ANSWERS / "fresh.toml")
-    ]
-    pool = [answer for file in files for answer in file["answer"] if answer["exercise"] in _REFERENCE]
-    right = {name: [a["code"] for a in pool if (a["exercise"], a["verdict"]) == (name, "right")] for name in _REFERENCE}
-    wrong = [answer for answer in pool if answer["verdict"] == "wrong"]
-    chance = random.Random(0)
-    students = []
-    for number in range(size):
-        answers = {name: chance.choice(codes) for name, codes in right.items()}
-        if number % 10 in (1, 4, 7):
-            answer = chance.choice(wrong)
-            answers[answer["exercise"]] = answer["code"]
-        students.append({name: f"{code}# student {number}\n" for name, code in answers.items()})
-    return students
+@dataclass
+class Grader:
+    """A course with nothing handed in, and the way to grade it."""
+
+    blank: Path
+    commands: Sequence[str] = ("autograder grade",)
+    released: str = "assignments"
+    variables: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def graded(self) -> Path:
+        return self.blank.with_name("graded")
+
+    def run(self, folder: Path, command: str, *, memory: bool = False) -> Timing:
+        return timed(folder, "-m", *command.split(), variables=self.variables, memory=memory)
+
+    def grade(self, name: str, students: Sequence[Student], *, memory: bool = False) -> Timing:
+        shutil.rmtree(self.graded, ignore_errors=True)
+        shutil.copytree(self.blank, self.graded)
+        hand_in(self.graded / self.released / name / f"{name}.ipynb", students)
+        runs = [self.run(self.graded, f"{command} {name}", memory=memory) for command in self.commands]
+        if (reports := len(list(self.graded.glob("feedback/*/*/*.html")))) != len(students):
+            raise click.ClickException(f"{self.commands} wrote {reports} reports for {len(students)} submissions")
+        return sum(runs[1:], runs[0])
+
+    def init(self) -> Timing:
+        """With an empty cache, as on a new machine."""
+        shutil.rmtree(self.blank, ignore_errors=True)
+        self.variables["XDG_CACHE_HOME"] = tempfile.mkdtemp(dir=self.blank.parent)
+        return self.run(self.blank.parent, f"autograder init {self.blank.name}")
 
 
-def hand_in(root: Path, released: str, size: int) -> None:
-    notebook = json.loads((root / released / _ASSIGNMENT / f"{_ASSIGNMENT}.ipynb").read_bytes())
-    for number, answers in enumerate(class_of(size)):
-        for cell in notebook["cells"]:
-            cell["source"] = answers.get(cell["metadata"].get("nbgrader", {}).get("grade_id"), cell["source"])
-        folder = root / "submitted" / f"s{number:04}" / _ASSIGNMENT
-        folder.mkdir(parents=True)
-        (folder / f"{_ASSIGNMENT}.ipynb").write_text(json.dumps(notebook, indent=1))
+@dataclass
+class Bench:
+    scratch: Path
+    largest: int
+
+    @cached_property
+    def kit(self) -> Grader:
+        grader = Grader(self.scratch / "kit")
+        grader.init()
+        return grader
+
+    @cached_property
+    def first_release(self) -> Grader:
+        archive = subprocess.run(["git", "archive", _FIRST_RELEASE], cwd=BUILT_IN, capture_output=True, check=True)
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(self.scratch / "source", filter="data")
+        grader = Grader(self.scratch / "first", variables={"PYTHONPATH": str(self.scratch / "source")})
+        grader.init()
+        return grader
+
+    @cached_property
+    def conventional(self) -> Grader:
+        grader = Grader(self.scratch / "conventional", _NBGRADER, "release")
+        conventional.write_course(grader.blank, FIRST, _ANSWERS[FIRST])
+        grader.run(grader.blank, f"nbgrader generate_assignment {FIRST}")
+        return grader
+
+    @property
+    def through_nbgrader(self) -> Grader:
+        return Grader(self.kit.blank, _NBGRADER, variables=self.kit.variables)
 
 
-def run(root: Path, command: str, *, measure_memory: bool = False) -> tuple[float, float]:
-    """Seconds, and the peak in MB of the resident memory of all its processes added up."""
-    started, peak = time.perf_counter(), 0
-    with tempfile.TemporaryFile("w+") as log:
-        process = psutil.Popen([sys.executable, "-m", *command.split()], cwd=root, stdout=log, stderr=log)
-        while measure_memory and process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                peak = max(peak, sum(item.memory_info().rss for item in [process, *process.children(recursive=True)]))
-            time.sleep(0.25)
-        if process.wait():
-            log.seek(0)
-            raise click.ClickException(f"{command} failed:\n{log.read()[-2000:]}")
-    return time.perf_counter() - started, peak / 2**20
+def _struggling(name: str, size: int) -> list[Student]:
+    return all_distinct(struggling(list(_ANSWERS[name]), size))
 
 
-def grade(blank: Path, released: str, size: int, commands: list[str]) -> tuple[float, float]:
-    root = blank.with_name("graded")
+def _median(measure: Callable[[], Timing]) -> Timing:
+    return sorted((measure() for _ in range(_REPEATS)), key=lambda timing: timing.wall)[_REPEATS // 2]
+
+
+def _show(title: str, timing: Timing, baseline: Timing | None = None, *, is_speed: bool = False) -> Timing:
+    ratio = timing.wall / baseline.wall if baseline else 0
+    note = f"{1 / ratio:6.1f} times as fast" if is_speed else f"{ratio:6.2f} times as long" if ratio else ""
+    click.echo(f"  {title:46}{timing} {note}")
+    return timing
+
+
+def struggling_class(bench: Bench) -> None:
+    """100 notebooks of assignment 1 with one answer in four wrong, whole run"""
+    students, repeated = _struggling(FIRST, 100), struggling(list(_ANSWERS[FIRST]), 100)
+    baseline = _show("conventional nbgrader", bench.conventional.grade(FIRST, students))
+    for title, timing in (
+        ("attnkit grade", _median(lambda: bench.kit.grade(FIRST, students))),
+        ("attnkit grade, where equal answers stay equal", _median(lambda: bench.kit.grade(FIRST, repeated))),
+        ("nbgrader in a kit course", bench.through_nbgrader.grade(FIRST, students)),
+        ("attnkit grade, first release", bench.first_release.grade(FIRST, students)),
+    ):
+        _show(title, timing, baseline, is_speed=True)
+
+
+def easy_class(bench: Bench) -> None:
+    """One answer in twenty wrong, per further submission"""
+
+    def further(grader: Grader, few: int, many: int) -> Timing:
+        small, large = (grader.grade(FIRST, all_distinct(easy(list(_ANSWERS[FIRST]), size))) for size in (few, many))
+        return large.per_further(small, many - few)
+
+    baseline = _show("conventional nbgrader", further(bench.conventional, 2, 12))
+    _show("attnkit grade", further(bench.kit, 10, 300), baseline, is_speed=True)
+    _show("nbgrader in a kit course", further(bench.through_nbgrader, 10, 110), baseline, is_speed=True)
+
+
+def gpt(bench: Bench) -> None:
+    """100 notebooks of 08_gpt against 100 of assignment 1, with one answer in four wrong"""
+    for version, grader in (("", bench.kit), (", first release", bench.first_release)):
+        baseline = _show(FIRST + version, grader.grade(FIRST, _struggling(FIRST, 100)))
+        _show(GPT + version, grader.grade(GPT, _struggling(GPT, 100)), baseline)
+
+
+def start_up(bench: Bench) -> None:
+    """Start-up"""
+    kit, student = bench.kit, _struggling(FIRST, 100)[:1]
+    baseline = _show("import nbgrader.api", _median(lambda: timed(kit.blank, "-c", "import nbgrader.api")))
+    _show("attnkit grade, one submission", _median(lambda: kit.grade(FIRST, student)), baseline)
+    kit.grade(FIRST, _struggling(FIRST, 100))
+    _show("attnkit grade, 100 unchanged", _median(lambda: kit.run(kit.graded, f"autograder grade {FIRST}")), baseline)
+    _show("attnkit --help", _median(lambda: kit.run(kit.blank, "autograder --help")))
+
+
+def init(bench: Bench) -> None:
+    """The first attnkit init on a machine"""
+    baseline = _show("first release, eight assignments", _median(bench.first_release.init))
+    _show(f"{len(Course(BUILT_IN).taught)} assignments", _median(bench.kit.init), baseline)
+
+
+def check(bench: Bench) -> None:
+    """A passing check of assignment 1, on average. Its CPU time includes its share of the kernel's start"""
+    root = bench.kit.graded
     shutil.rmtree(root, ignore_errors=True)
-    shutil.copytree(blank, root)
-    hand_in(root, released, size)
-    runs = [run(root, f"{command} {_ASSIGNMENT}", measure_memory=len(commands) == 1) for command in commands]
-    reports = len(list(root.glob("feedback/*/*/*.html")))
-    if reports != size:
-        raise click.ClickException(f"{commands} wrote {reports} reports for {size} submissions")
-    return sum(seconds for seconds, _ in runs), max(peak for _, peak in runs)
+    shutil.copytree(bench.kit.blank, root)
+    hand_in(root / "assignments" / FIRST / f"{FIRST}.ipynb", [_ANSWERS[FIRST]])
+    folder = root / "submitted/s0000" / FIRST
+    shutil.copy(root / "assignments" / FIRST / f"checker_{FIRST}.zip", folder)
+
+    def mean(executor: str, pause: str) -> Timing:
+        whole = timed(folder, str(Path(__file__).with_name("checks.py")), f"{FIRST}.ipynb", executor, pause)
+        seconds = json.loads(whole.output.splitlines()[-1])
+        return Timing(statistics.fmean(seconds), whole.cpu / len(seconds))
+
+    for pause, when in (("2", "after a pause"), ("0", "under Run All")):
+        baseline = _show(f"{when}, with fork", mean("fork", pause))
+        _show(f"{when}, without fork", mean("no-fork", pause), baseline)
+
+
+def large_class(bench: Bench) -> None:
+    """Large classes with one answer in four wrong"""
+    kit, size = bench.kit, bench.largest
+    baseline = _show(f"{size // 10} submissions", kit.grade(FIRST, _struggling(FIRST, size // 10), memory=True))
+    largest = _show(f"{size} submissions", kit.grade(FIRST, _struggling(FIRST, size), memory=True), baseline)
+    click.echo(f"  {'their peak memory':46}{largest.megabytes:8.0f} MB")
+    _show("their class report", kit.run(kit.graded, f"autograder report {FIRST}"))
+
+
+_PARTS = {part.__name__: part for part in (struggling_class, easy_class, gpt, start_up, init, check, large_class)}
 
 
 @click.command(help=__doc__)
-@click.option(
-    "--largest", default=3000, show_default=True, help="The class that is compared with one a tenth its size."
-)
-def main(largest: int) -> None:
+@click.argument("parts", nargs=-1, type=click.Choice(list(_PARTS)))
+@click.option("--largest", default=3000, show_default=True, help="The class that is compared with a tenth of it.")
+def main(parts: tuple[str, ...], largest: int) -> None:
     os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
-    plain, own = ["nbgrader autograde", "nbgrader generate_feedback"], ["autograder grade"]
+    click.echo(f"{os.cpu_count()} cores. Grading includes the students' reports.")
     with tempfile.TemporaryDirectory() as scratch:
-        kit, stock = Path(scratch, "kit"), Path(scratch, "stock")
-        run(Path(scratch), "autograder init kit")
-        conventional.write_course(stock, _ASSIGNMENT, _REFERENCE)
-        run(stock, f"nbgrader generate_assignment {_ASSIGNMENT}")
-        click.echo(f"{os.cpu_count()} cores. Time per further submission, feedback included:")
-        baseline = 0.0
-        for title, blank, released, commands, few, many in (
-            ("conventional nbgrader", stock, "release", plain, 2, 12),
-            ("nbgrader in a kit course", kit, "assignments", plain, 10, 110),
-            ("attnkit grade", kit, "assignments", own, 10, largest // 10),
-        ):
-            (short, _), (long, _) = (grade(blank, released, size, commands) for size in (few, many))
-            each = (long - short) / (many - few)
-            baseline = baseline or each
-            sizes = f"{few} in {short:.1f} s, {many} in {long:.1f} s"
-            click.echo(f"  {title:26}{each * 1000:6.0f} ms {baseline / each:6.1f}x  ({sizes})")
-        seconds, peak = grade(kit, "assignments", largest, own)
-        click.echo(
-            f"{largest} submissions: {seconds:.0f} s, {seconds / long:.1f} times as long as {many}; {peak:.0f} MB"
-        )
-        click.echo(f"Their class report: {run(kit.with_name('graded'), f'autograder report {_ASSIGNMENT}')[0]:.1f} s")
-        click.echo(f"attnkit --help: {min(run(kit, 'autograder --help')[0] for _ in range(5)):.2f} s")
+        bench = Bench(Path(scratch), largest)
+        for name in parts or _PARTS:
+            click.echo(f"{_PARTS[name].__doc__}:")
+            _PARTS[name](bench)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def run_release(assignment: str | None) -> None:
     course = Course.here()
     names = [course.assignment(assignment)] if assignment else course.taught
     problems = publish(course, names)
-    if course.is_repository and course.root == BUILT_IN:
+    if course.root == BUILT_IN and not assignment:
         update_precompiled(course)
     for name in course.lessons.keys() - course.taught:
         withdraw(course, name)
