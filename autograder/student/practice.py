@@ -79,8 +79,10 @@ class Practice:
     def passes(self, name: str, program: Program) -> bool:
         if name not in self._bundle.practice and not self._learn_cases(name):
             return False
-        assessment = self._assessment(program)
-        code = assessment.attempts.code(name)
+        return self._passes(name, self._assessment(program))
+
+    def _passes(self, name: str, assessment: Assessment) -> bool:
+        program, code = assessment.program, assessment.attempts.code(name)
         parts = (code.slice, *dict(code.stand_ins).values())
         sources = [part.source.encode() for part in parts]
         key = (f"{name} {program.has_answer(name)}".encode(), *sources, *code.files.values())
@@ -149,6 +151,7 @@ class Practice:
 
     def _check(self, name: str, kernel: Program, saved: Saved | None) -> Check:
         assessment = self._assessment(kernel)
+        self._passes(name, assessment)  # notes the verdict, so that later exercises need not run it again
         best = assessment.best(name)
         if best is None and not kernel.is_attempted(name):
             result = assessment.one(name)

@@ -38,9 +38,12 @@ class CompiledCase:
     def inputs(self) -> tuple[list[Any], dict[str, Any]]:
         return arguments(self.calls[0])
 
-    def fresh_calls(self) -> list[tuple[list[Any], dict[str, Any]]]:
+    def fresh_inputs(self) -> tuple[list[Any], dict[str, Any]]:
         """Arguments that a function may change."""
-        return [copied(self.inputs), *map(arguments, self.calls[1:])]
+        return copied(self.inputs[0]), copied(self.inputs[1])
+
+    def fresh_calls(self) -> list[tuple[list[Any], dict[str, Any]]]:
+        return [self.fresh_inputs(), *map(arguments, self.calls[1:])]
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what was decoded, which would double the size of a task."""
@@ -148,7 +151,7 @@ class CompiledExercise:
 
     def named(self, case: CompiledCase) -> dict[str, Any]:
         """Fresh arguments of the case's first call."""
-        args, kwargs = copied(case.inputs)
+        args, kwargs = case.fresh_inputs()
         return dict(zip([*self.parameters, *map(str, range(len(args)))], args, strict=False)) | kwargs
 
     def call(self, function: Any, named: dict[str, Any]) -> Any:
@@ -158,7 +161,7 @@ class CompiledExercise:
         return function(*map(named.get, leading), **{name: named[name] for name in named if name not in leading})
 
     def to_json(self, *, with_behaviours: bool = True) -> dict[str, Any]:
-        stored: dict[str, Any] = _fields(self) | {
+        stored = _fields(self) | {
             "groups": [*map(_fields, self.groups)],
             "cases": [*map(_fields, self.cases)],
         }
