@@ -80,6 +80,15 @@ RIGHT_IN_A_KERNEL = {
     "in-jupyter": ([f"from IPython import get_ipython\n{IN_JUPYTER}", BARE_EXP], {}),
     "last-value": (["np.exp", "print(1)", "exp = _", BARE_EXP], {}),
     "await": (["async def get(): return np.exp\nexp = await get()", BARE_EXP], {}),
+    "set-on-numpy": (["setattr(np, 'e_to', np.exp)", SOFTMAX.replace("np.exp", "np.e_to")], {}),
+    "set-on-an-alias": (["lib = np", "lib.e_to = np.exp", SOFTMAX.replace("np.exp", "np.e_to")], {}),
+    "set-on-another-import": (["import numpy", "numpy.e_to = np.exp", SOFTMAX.replace("np.exp", "np.e_to")], {}),
+    "written-file": (["np.save('one.npy', 1.0)", SOFTMAX.replace("np.exp", "np.load('one.npy') * np.exp")], {}),
+    "namespace": (
+        [NO_KEEPDIMS, SOFTMAX.replace("def softmax", "def mine"), "g = globals()", "g['softmax'] = mine"],
+        {},
+    ),
+    "never-reached": (["ONE = 1", "1 / 0\nONE = 2", SOFTMAX.replace("return", "return ONE *")], {}),
     "fallback": (["try:\n    from numexpr import exp\nexcept ImportError:\n    exp = np.exp", BARE_EXP], {}),
 }
 

@@ -11,9 +11,10 @@ from functools import lru_cache
 from autograder.engine.notebook.program import Program, Slice
 
 _PLAIN_IMPORT = re.compile(r"(import|from) (numpy|math|typing)\b")
-_CATCHES = re.compile(r"\bexcept\b")  # another cell may decide what raises: `np.seterr`
+# Another cell may decide what raises, with `np.seterr`, or write a file.
+_LOOKS_OUTSIDE = re.compile(r"\b(except|import|open|load\w*|\w*from(file|txt))\b")
 _MEDDLES = re.compile(
-    r"\b(setattr|vars|locals|eval|builtins|modules|patch|setrecursionlimit|__(?!name__|main__|init__|version__)\w+__)\b"
+    r"\b(vars|locals|eval|builtins|modules|patch|setrecursionlimit|__(?!name__|main__|init__|version__)\w+__)\b"
     r"|\bglobals\(\)(?!\.get\(|, language=)"  # other than to read, or in the setup cell
 )
 
@@ -29,9 +30,11 @@ def _is_transparent(program: Program) -> bool:
     text = "\n".join(program.sources)
     statements = [item for _, item in program.statements]
     modules = {"np"}.union(*(item.binds for item in statements if _PLAIN_IMPORT.match(item.source)))
+    handed_on = re.compile(rf"(?<![\w.])({'|'.join(modules)})\s*($|[,;)\]])", re.MULTILINE)  # `setattr(np, …)`
     return not (
         any(cell.has_magics or cell.broken for cell in program.cells)
         or any(item.binds_anything or item.stores_into & modules for item in statements)
+        or any(handed_on.search(item.source) for item in statements if item.kind != "import")
         or _MEDDLES.search(text)
         or program.files.named_in(text)
     )
@@ -40,8 +43,9 @@ def _is_transparent(program: Program) -> bool:
 def _stands_alone(program: Program, code: Slice, given: Collection[str]) -> bool:
     """Plain functions, numbers and imports. None may hide another, which would show if its cell failed early."""
     for _, item in code.statements:
-        is_plain = _PLAIN_IMPORT.match(item.source) or item.kind == "constant" or item.source.startswith("def ")
-        if not is_plain or item.reads_at_once - {"np"} or item.stores_into or _CATCHES.search(item.source):
+        is_function = item.source.startswith("def ") and not _LOOKS_OUTSIDE.search(item.source)
+        is_plain = is_function or item.kind == "constant" or _PLAIN_IMPORT.match(item.source)
+        if not is_plain or item.reads_at_once - {"np"} or item.stores_into:
             return False
     for name in code.names.difference(given):
         meanings = len({item.source for _, item in program.statements if name in item.binds})
