@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from autograder.engine.diagnose.repair.kinds import Kind
@@ -134,6 +135,8 @@ class Knowledge:
         value = self.values.get(name, self.namespace.get(name))
         if value is None:
             return None
+        if isinstance(value, ModuleType):  # NumPy itself has an `ndim`
+            return "module"
         if getattr(value, "ndim", 0):
             return "array"
         if isinstance(value, (int, float)) or hasattr(value, "ndim"):
@@ -157,6 +160,7 @@ class Code:
 
     def __post_init__(self) -> None:
         self._read: set[str] = set()
+        self._exists_from: dict[str, int] = {}
         self._visit(self.module)
         self.unused = [name for name in self.bound_at if name not in self._read and name != "_"]
 
@@ -178,6 +182,9 @@ class Code:
     def _note(self, slot: Slot, node: ast.AST) -> None:
         if isinstance(node, ast.stmt):
             self.statements.append(slot)
+            targets = [part for target in getattr(node, "targets", ()) for part in getattr(target, "elts", [target])]
+            for name in {target.id for target in targets if isinstance(target, ast.Name)} - self.bound_at.keys():
+                self._exists_from[name] = (node.end_lineno or node.lineno) + 1
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             self.bound_at.setdefault(node.id, node.lineno)
         elif isinstance(node, ast.expr):
@@ -194,7 +201,8 @@ class Code:
 
     def variables(self, line: int, *sorts: str) -> list[str]:
         """The variables that exist on a line, unused ones first: those are the likeliest to have been meant."""
-        names = [name for name, first in self.bound_at.items() if first <= line and name != "_"]
+        names = [name for name, first in self.bound_at.items() if self._exists_from.get(name, first) <= line]
+        names = [name for name in names if name != "_"]
         names = [name for name in names if not sorts or self.known.sort_of(name) in (*sorts, None)]
         return sorted(names, key=lambda name: name not in self.unused)
 

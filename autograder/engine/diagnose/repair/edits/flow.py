@@ -112,7 +112,7 @@ def returns(code: Code) -> Iterator[Edit]:
             shown = node.value.args[-1] if callee(node.value) == "print" and node.value.args else node.value  # type: ignore[attr-defined]
             yield rewriting(kind, last, "return _A", A=shown)
         all_unused = [", ".join(code.unused)] if len(code.unused) > 1 else []
-        for value in all_unused + code.variables(function.end_lineno)[::-1]:
+        for value in all_unused + code.variables(function.end_lineno + 1)[::-1]:
             body = function.body[: -1 if kind == Kind.LEFTOVER_RAISE else None] + [build(f"return {value}", node)]
             yield Edit(kind, last, [(Slot(function, "body"), body)])
     # The exercise says nothing of what those return.
