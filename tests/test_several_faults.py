@@ -249,6 +249,19 @@ def test_nothing_is_said_of_code_that_is_not_there(assess, cells, said, unsaid):
     assert said in messages and unsaid not in messages
 
 
+@pytest.mark.parametrize(
+    ("file", "id", "unsaid"),
+    [
+        ("homework_more", "q-028", "new value"),  # the step is superfluous, and its name innocent
+        ("homework_twelve", "x-047", "wrong order"),  # the edit makes nearly every case crash
+        ("tuning", "blockwise_attention-t04", "should read"),  # the edit leaves one block
+    ],
+)
+def test_an_edit_that_only_seems_to_help_is_not_named(file, id, unsaid):
+    ((_, result, _),) = assess_each([answer for answer in read_answers(ANSWERS / f"{file}.toml") if answer["id"] == id])
+    assert result.findings and not any(unsaid in finding.message for finding in result.findings)
+
+
 def test_without_a_cause_the_span_and_the_shapes_are_shown(assess):  # noqa: F811
     result = assess(UNKNOWN)
     (finding,) = result.findings

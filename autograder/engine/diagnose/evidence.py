@@ -24,7 +24,7 @@ from autograder.engine.judge import Trial
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.notebook.program import Program, Slice
 
-_BUDGET = 560_000
+_BUDGET = 620_000
 _SHORT = 2
 _LEFT_FOR_LATER = re.compile(
     r"#.*(todo|fixme|code here|not (yet|done)|later|あとで|後で|未完)|^\s*(pass|\.\.\.)\s*(#|$)", re.IGNORECASE

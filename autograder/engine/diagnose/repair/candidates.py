@@ -166,6 +166,15 @@ class CandidateRunner:
     def runs(self) -> list[Run]:
         return [self.run(case) for case in self.cases]
 
+    def exceeds_memory(self) -> bool:
+        """On the cases that are too large to be in any scope."""
+        with self.session.at_most(_ENDLESS_SECONDS * 4):
+            return any(
+                self.session.observe(case.calls[0], measure_memory=True).get("peak_bytes", 0) > case.rule["max_bytes"]
+                for case in self.exercise.cases
+                if "max_bytes" in case.rule
+            )
+
     def load(self, unit: Unit, size: int = 0) -> bool:
         self.work_left -= _WORK_PER_ATTEMPT + _WORK_PER_NODE * size
         try:

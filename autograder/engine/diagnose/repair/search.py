@@ -145,7 +145,8 @@ class Search:
             after = self.runner.run(before.case, traced=not must_complete)
             lead.is_complete = lead.is_proved = after.passes and self._passes_the_rest()
         if lead.is_complete:
-            return None if self._any_number_will_do(unit, edit) or self._drops_an_argument(unit, edit) else lead
+            objections = (self._any_number_will_do, self._drops_an_argument, self._wastes_memory)
+            return None if any(objects(unit, edit) for objects in objections) else lead
         if must_complete:
             return None
         gained = len(after.right_values - before.right_values) if _loses_nothing(before, after) else 0
@@ -179,6 +180,14 @@ class Search:
         with edit.applied():
             return not needed.isdisjoint(unread_parameters(ast.unparse(unit.module)))
 
+    def _wastes_memory(self, unit: Unit, edit: Edit) -> bool:
+        """With all the keys in one block, a faulty loop over blocks gives right values."""
+        if not any("max_bytes" in case.rule for case in self.runner.exercise.cases):
+            return False
+        with self._edited(unit, edit):
+            exceeds = self.runner.exceeds_memory()
+        return exceeds and not self.runner.exceeds_memory()
+
     def _examine(self, lead: Lead) -> bool:
         """Try it on all the cases. False if it makes any of them worse."""
         if self._drops_an_argument(lead.unit, lead.edit):
@@ -207,6 +216,8 @@ class Search:
         is_vague = bool(traits & (Trait.COMPENSATING | Trait.REMOVING | Trait.GUESSING))
         # One right value can come of dropping a step or of taking another variable, and mend nothing.
         gained = min(gains) - (is_vague or Trait.REGROUPING in traits)
+        if sum(bool(new.error) and not old.error for old, new in pairs) * 2 > len(pairs):
+            gained = 0  # it breaks what ran, so a right value on the way is an accident
         further = [old for old, new in pairs if (new.stage, new.line_reached) > (old.stage, old.line_reached)]
         is_further = sum(not old.error or Trait.FORM not in traits for old in further) > 1
         # An edit can also turn one mistake into a known one. Then the known one's values were not there before.

@@ -32,7 +32,12 @@ def reused_names(code: Code) -> Iterator[Edit]:
             culprit = next(
                 s for s in code.statements[::-1] if s.node in ast.walk(statement) and name in _stores(s.node)
             )
+            is_assigned = any(getattr(target, "id", "") == name for target in getattr(culprit.node, "targets", ()))
+            runs_once = is_assigned and not isinstance(statement, (ast.For, ast.While))
+            readers = [load for load in later if load.node.lineno > culprit.node.end_lineno]
             for group in [[load] for load in later] + [later[start:] for start in range(len(later) - 1)]:
+                if runs_once and all(load in group for load in readers):
+                    continue  # nothing would read the new value, so the step is superfluous and its name innocent
                 renamed = [(load, build(_SAVED, load.node)) for load in group]
                 yield Edit(Kind.REUSED_NAME, culprit, [*renamed, saving], name)
 
