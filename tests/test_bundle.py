@@ -77,7 +77,7 @@ def test_mending_typos_starts_no_pytorch_and_runs_no_students_code(graded, monke
     edit(folder / f"{FIRST}.ipynb", "# en: ", "# en: NB ")
     (graded.root / "locales/en").mkdir(parents=True)
     (graded.root / "locales/en/own.toml").write_text('note.renamed = "You called it {name}."')
-    monkeypatch.setattr(compilers, "_feed_a_compiler", lambda *_: pytest.fail("PyTorch was started"))
+    monkeypatch.setattr(compilers, "_compiler", lambda *_: pytest.fail("PyTorch was started"))
     graded.attnkit("release", FIRST)
     assert "0 graded, 1 unchanged" in graded.attnkit("grade", FIRST)
     reworded, page = graded.result("bob"), graded.report("bob").read_text()

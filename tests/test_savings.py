@@ -59,17 +59,17 @@ def test_they_are_what_the_compiler_makes(tmp_path):
             for name, item in exercises.items()
         }
 
-    compilers.compile_jobs(ROOT, [(FIRST, None, str(tmp_path / "fresh"))])
+    with compilers.in_the_background(ROOT, [(FIRST, None, str(tmp_path / "fresh"))]) as wait_for:
+        wait_for(FIRST)
     assert without_decimals((tmp_path / "fresh").read_bytes()) == without_decimals(precompiled.read(FIRST))
 
 
 def test_only_a_changed_assignment_is_compiled_on_a_new_machine(course, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_public_cache", lambda: tmp_path)
-    monkeypatch.setattr(cache, "compile_jobs", lambda root, jobs: compiled.extend(job[0] for job in jobs))
-    compiled, changed = [], course.root / "solutions/09_tokenizer/exercises/count_pairs.py"
+    monkeypatch.setattr(cache, "in_the_background", lambda root, jobs: [job[0] for job in jobs])
+    changed = course.root / "solutions/09_tokenizer/exercises/count_pairs.py"
     changed.write_text(changed.read_text() + "# edited\n")
-    cache.compile_missing(Course(course.root), [FIRST, "08_gpt", "09_tokenizer"], hidden=False)
-    assert compiled == ["09_tokenizer"]
+    assert cache.compiling(Course(course.root), [FIRST, "08_gpt", "09_tokenizer"], hidden=False) == ["09_tokenizer"]
 
 
 def test_a_declaration_may_print(course):

@@ -8,7 +8,7 @@ from textwrap import dedent
 
 import pytest
 from diagnosis import by_rule, follow_the_advice, judge_all
-from labelled import ANSWERS, read_answers
+from labelled import ANSWERS, assess_each, read_answers
 from test_diagnosis import HOMES, assess, bundle_of  # noqa: F401
 
 from autograder.engine.diagnose.repair.kinds import Kind

@@ -5,8 +5,8 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterable
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any, TypedDict
 import platformdirs
 
 from autograder.build import precompiled
-from autograder.build.compilers import COMPILER, Job, compile_jobs
+from autograder.build.compilers import COMPILER, Job, in_the_background
 from autograder.course.folder import PACKAGE, Course
 from autograder.errors import KitError
 from autograder.files import digest, write_atomically
@@ -106,21 +106,15 @@ def _content(path: Path) -> bytes | None:
     return None
 
 
-def compile_missing(course: Course, names: Iterable[str], *, hidden: bool) -> None:
-    if jobs := _jobs(course, names, hidden):
-        compile_jobs(course.root, jobs)
+def compile_missing(course: Course, names: Collection[str], *, hidden: bool) -> None:
+    with compiling(course, names, hidden=hidden) as wait_for:
+        for name in names:
+            wait_for(name)
 
 
-@contextlib.contextmanager
-def compiling(course: Course, names: Iterable[str], *, hidden: bool) -> Iterator[None]:
-    """The practice cases are there when the block begins, and the hidden ones when it ends."""
-    jobs = _jobs(course, names, hidden)
-    with ThreadPoolExecutor(1) as background:
-        done = background.submit(compile_jobs, course.root, jobs)
-        if any(seed is None for _, seed, _ in jobs):
-            done.result()
-        yield
-        done.result()
+def compiling(course: Course, names: Iterable[str], *, hidden: bool) -> AbstractContextManager[Callable[[str], None]]:
+    """What is missing, in the background. It gives a function that waits for an assignment."""
+    return in_the_background(course.root, _jobs(course, names, hidden))
 
 
 def _jobs(course: Course, names: Iterable[str], hidden: bool) -> list[Job]:

@@ -6,9 +6,9 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tqdm import tqdm
@@ -24,36 +24,67 @@ _HIDDEN_JOBS_WORTH_AN_IMPORT = 6
 
 Job = tuple[str, str | None, str]
 """An assignment, the seed of its hidden cases or None for its practice cases, and the file to write."""
+_Queue = deque[tuple[Job, Future[None]]]
 
 
-def compile_jobs(root: Path, jobs: Sequence[Job]) -> None:
-    if not jobs:
-        return
-    practice = sum(seed is None for _, seed, _ in jobs)  # slow, as every mistake is tried on them
-    count = min(all_cores(), _MAX_COMPILERS, max(1, practice, len(jobs) // _HIDDEN_JOBS_WORTH_AN_IMPORT))
-    waiting = deque(sorted(jobs, key=lambda job: (job[1] is None, job[0])))  # later lessons take longer
-    with (
-        tqdm(desc="Computing expected values", total=len(jobs), disable=None, leave=False) as bar,
-        ThreadPoolExecutor(count) as threads,
-    ):
+@contextmanager
+def in_the_background(root: Path, jobs: Sequence[Job]) -> Iterator[Callable[[str], None]]:
+    """Gives a function that waits for an assignment's jobs, and for all practice cases, which it may build on."""
+    practice = [job for job in reversed(jobs) if job[1] is None]  # later lessons take longest
+    futures = {job: Future[None]() for job in [*practice, *jobs]}
+    for_hidden = min(all_cores() - 1, len(jobs) // _HIDDEN_JOBS_WORTH_AN_IMPORT)  # the caller keeps a core
+    count = min(all_cores(), _MAX_COMPILERS, max(1, len(practice), for_hidden))
+
+    def wait_for(name: str) -> None:
+        for (other, seed, _), future in futures.items():
+            if other == name or seed is None:
+                future.result()
+
+    queue = deque(futures.items())
+    bar = tqdm(desc="Computing expected values", total=len(jobs), disable=None if jobs else True, leave=False)
+    with bar, ThreadPoolExecutor(count) as threads:
+        for future in futures.values():
+            future.add_done_callback(lambda _: bar.update())
+        for _ in range(count):
+            threads.submit(_work_off, root, queue)
         try:
-            list(threads.map(lambda _: _feed_a_compiler(root, waiting, bar.update), range(count)))
+            yield wait_for
         finally:
-            waiting.clear()
+            queue.clear()
 
 
-def _feed_a_compiler(root: Path, waiting: deque[Job], on_done: Callable[[], object]) -> None:
+def _work_off(root: Path, queue: _Queue) -> None:
+    """A failure is handed to whoever waits for that job, and a new compiler takes the next."""
+    with suppress(IndexError):  # the queue is empty
+        while True:
+            job, future = queue.popleft()
+            try:
+                with _compiler(root) as compile_job:
+                    while compile_job(job):
+                        future.set_result(None)
+                        job, future = queue.popleft()
+            except BaseException as error:
+                if future.done():
+                    raise
+                future.set_exception(error)
+
+
+@contextmanager
+def _compiler(root: Path) -> Iterator[Callable[[Job], bool]]:
+    """Gives a function that says whether a job was done. Leaving the block after one that was not raises the reason."""
     command = [sys.executable, "-B", "-P", "-c", _START, str(root)]
     environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONUTF8": "1", "PYTHONHASHSEED": "0"}
+
+    def compile_job(job: Job) -> bool:
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError):
+            process.stdin.write(json.dumps(job).encode() + b"\n")
+        return bool(process.stdout.readline())
+
     with tempfile.TemporaryFile() as errors:
-        compiler = subprocess.Popen(
-            command, stderr=errors, env=environment, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-        assert compiler.stdin and compiler.stdout
-        with compiler, suppress(IndexError, BrokenPipeError):  # no job is left; the compiler has ended
-            while compiler.stdin.write(json.dumps(waiting.pop()).encode() + b"\n") and compiler.stdout.readline():
-                on_done()
-        if compiler.returncode:
-            errors.seek(0)
-            message = errors.read().decode(errors="replace").strip()[-2000:]
-            raise KitError(message or f"Compiling the exercises was killed (status {compiler.returncode}).")
+        pipe = subprocess.PIPE
+        with subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=errors, env=environment) as process:
+            yield compile_job
+        errors.seek(0)
+        message = errors.read().decode(errors="replace").strip()[-2000:]
+        raise KitError(message or f"Compiling the exercises was killed (status {process.returncode}).")

@@ -1,11 +1,12 @@
 """The lines that send a student from a finding to the section that teaches it."""
 
 import contextlib
+import fnmatch
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from functools import cached_property
 
 from autograder.course.folder import Course
 from autograder.course.lesson import Lesson
@@ -25,7 +26,11 @@ class Section:
     teaches: list[str]
 
     def covers(self, key: str) -> bool:
-        return any(fnmatchcase(key.removeprefix("mistake."), pattern) for pattern in self.teaches)
+        return bool(self.teaches and self._pattern.match(key.removeprefix("mistake.")))
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(fnmatch.translate, self.teaches)))
 
     def heading(self, language: str) -> str:
         return (

@@ -1,6 +1,5 @@
 """Build `assignments/` from `solutions/` and `grading.toml`."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +8,7 @@ import nbformat
 
 from autograder.build import precompiled
 from autograder.build.bundles import load_bundle
-from autograder.build.cache import compiling, load_compiled, sources_key
+from autograder.build.cache import load_compiled, sources_key
 from autograder.build.checker import checker_zip
 from autograder.build.facts import add_facts
 from autograder.build.handout import make_handout
@@ -17,7 +16,6 @@ from autograder.course.folder import Course
 from autograder.course.lesson import Lesson
 from autograder.engine.assess import Assessment
 from autograder.engine.checker import checker_name
-from autograder.engine.execute.executors import new_executor
 from autograder.engine.execute.protocol import Executor
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.words import ENGLISH
@@ -70,18 +68,12 @@ def notebook_name(name: str, language: str) -> str:
     return f"{name}.ipynb" if language == ENGLISH else f"{name}.{language}.ipynb"
 
 
-def release(course: Course, due_dates: Mapping[str, datetime | None]) -> Iterator[tuple[str, list[str]]]:
-    """Release these assignments in turn. With each come its known mistakes that no longer apply, and the reasons."""
-    if not due_dates:
-        return
-    with new_executor(course.rules(next(iter(due_dates))).limits, [course.root]) as executor:
-        with compiling(course, due_dates, hidden=not course.is_repository):
-            executor.prepare()
-            files = {name: released_files(course, name, due) for name, due in due_dates.items()}
-        for name in due_dates:
-            _require_right_references(course, name, executor)
-            _write(course, name, files[name])
-            yield name, load_compiled(course, name, hidden=False)["problems"]
+def release(course: Course, name: str, due: datetime | None, executor: Executor) -> list[str]:
+    """Returns the known mistakes that no longer apply, each with its reason. They cost a diagnosis, never a mark."""
+    files = released_files(course, name, due)
+    _require_right_references(course, name, executor)
+    _write(course, name, files)
+    return load_compiled(course, name, hidden=False)["problems"]
 
 
 def _require_right_references(course: Course, name: str, executor: Executor) -> None:

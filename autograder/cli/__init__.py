@@ -102,7 +102,7 @@ def init(folder: Path, lang: str) -> None:
     Example:
       attnkit init my-course --lang ja
     """
-    from autograder.cli.courses import run_init
+    from autograder.cli.publish import run_init
 
     run_init(folder, lang)
 

@@ -8,8 +8,8 @@ import tomlkit
 from pydantic import ValidationError
 
 from autograder.build.add import Addition, settings_for_a_joined_course
-from autograder.cli.courses import publish
 from autograder.cli.grading import show, warn
+from autograder.cli.publish import publish
 from autograder.course.folder import BUILT_IN, Course
 from autograder.course.settings import NbgraderTable, load_settings
 from autograder.course.sharing import share_files

@@ -1,41 +1,16 @@
-"""`init`, `release`, `new` and `verify`."""
-
-from pathlib import Path
+"""`release`, `new` and `verify`."""
 
 import click
 
 from autograder.build.cache import compile_missing, update_precompiled
-from autograder.build.create import create_course
 from autograder.build.handout import released_notebook
-from autograder.build.release import LOST_MISTAKES, release, released_files, stale_files, withdraw
+from autograder.build.release import LOST_MISTAKES, released_files, stale_files, withdraw
 from autograder.build.scaffold import scaffold
 from autograder.build.verify import leaks, verify_answers
-from autograder.cli.grading import warn
+from autograder.cli.publish import publish
 from autograder.course.folder import BUILT_IN, Course
-from autograder.gradebook.assignment import AssignmentGradebook, class_due_date
-from autograder.gradebook.configuration import path_warnings
+from autograder.gradebook.assignment import class_due_date
 from autograder.pool import all_cores, worker_pool
-
-
-def publish(course: Course, names: list[str]) -> dict[str, list[str]]:
-    """Release assignments and enter them in the gradebook. The repository has only its notebooks to rebuild."""
-    problems = {}
-    for name, lost in release(course, {name: class_due_date(course, name) for name in names}):
-        problems[name] = lost
-        if not course.is_repository:
-            with AssignmentGradebook(course, name) as gradebook:
-                gradebook.register()
-                warn(gradebook.disagreements())
-    return problems
-
-
-def run_init(folder: Path, language: str) -> None:
-    course = create_course(folder, language)
-    click.echo("Computing this course's hidden cases with PyTorch ...")
-    publish(course, course.taught)
-    click.echo(f"Made a course with {len(course.taught)} assignments in {folder}.")
-    click.echo("Give students the folders in assignments/. Set points and due dates in grading.toml.")
-    warn(path_warnings(course.root))
 
 
 def run_release(assignment: str | None) -> None:

@@ -9,8 +9,8 @@ import click
 import nbformat
 
 from autograder.build.create import create_course
-from autograder.cli.courses import publish
 from autograder.cli.grading import grade_assignment, graded_class, nearby, show
+from autograder.cli.publish import publish
 from autograder.cli.returning import write_returns
 from autograder.cli.term import write_totals
 from autograder.course.folder import Course

@@ -76,7 +76,7 @@ def _graded(course: Course, name: str, students: list[str], jobs: int | None, fo
     from autograder.pool import all_cores, worker_pool
 
     count = min(jobs or all_cores(), len(students))
-    with worker_pool(count, worker.prepare, course.root, course.rules(name).limits) as pool:
+    with worker_pool(count, worker.prepare, course.root, course.limits) as pool:
         from autograder.gradebook.assignment import AssignmentGradebook
         from autograder.gradebook.batch import grade_class
         from autograder.gradebook.warnings import setting_warnings

@@ -192,14 +192,17 @@ class Course:
         own = {exercise for lesson in [*self.prerequisites(name), self.lessons[name]] for exercise in lesson.answers}
         return {id: share for id, share in self.settings.shares.items() if id.partition(".")[0] in own}
 
+    @property
+    def limits(self) -> Limits:
+        return Limits(**self.settings.limits.model_dump(exclude={"require_confinement"}))
+
     def rules(self, name: str) -> Rules:
         settings = self.settings
-        limits = settings.limits.model_dump(exclude={"require_confinement"})
         return Rules(
             settings.language,
             settings.feedback.reveal,
             Tolerance(**settings.tolerance.model_dump()),
-            Limits(**limits),
+            self.limits,
             {exercise: settings.of(name).points[exercise] for exercise in self.graded_exercises(name)},
             self._shares(name),
         )

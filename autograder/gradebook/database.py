@@ -1,13 +1,11 @@
 """Open nbgrader's gradebook."""
 
-import os
-import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from nbgrader import api
+from nbgrader import api, dbutil
 from sqlalchemy import URL, exc, make_url
 
 from autograder.errors import KitError
@@ -47,11 +45,15 @@ def gradebook_url(directory: Any) -> URL:
     return make_url(escaped_url(directory.root))
 
 
+def _schema_version() -> str | None:
+    from alembic.script import ScriptDirectory
+
+    return ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head()
+
+
 def open_gradebook(directory: Any) -> Any:
-    # A new gradebook runs `alembic`, which is not on PATH when a virtual environment is used without activating it.
-    scripts = sysconfig.get_path("scripts")
-    if scripts not in os.environ.get("PATH", "").split(os.pathsep):
-        os.environ["PATH"] = scripts + os.pathsep + os.environ.get("PATH", "")
+    # For a new gradebook, nbgrader would ask the `alembic` command, which takes seconds and may not be on PATH.
+    api.get_alembic_version = _schema_version
     url = gradebook_url(directory)
     if url.get_backend_name() == "sqlite" and "timeout" not in url.query:
         url = url.update_query_dict({"timeout": str(_SQLITE_WAIT_SECONDS)})

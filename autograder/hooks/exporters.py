@@ -12,8 +12,10 @@ from typing import Any
 from nbconvert.exporters import Exporter, HTMLExporter, NotebookExporter
 from nbgrader.converters.base import NbGraderException
 
+from autograder.build.cache import compile_missing
 from autograder.build.release import LOST_MISTAKES, release
 from autograder.course.folder import Course
+from autograder.engine.execute.executors import new_executor
 from autograder.engine.terminal import counted, printable
 from autograder.errors import KitError
 from autograder.gradebook.assignment import AssignmentGradebook, class_due_date
@@ -82,7 +84,10 @@ class AssignmentExporter(_KitExporter, NotebookExporter):
     def convert(self, name: str) -> None:
         self.before(self.course.solutions, name, ".")
         due = None if self.converter.no_database else class_due_date(self.course, name, self.converter)
-        if problems := dict(release(self.course, {name: due}))[name]:
+        compile_missing(self.course, [name], hidden=not self.course.is_repository)
+        with new_executor(self.course.limits, [self.course.root]) as executor:
+            problems = release(self.course, name, due, executor)
+        if problems:
             for line in (LOST_MISTAKES, *problems):
                 self.warn(line)
         if not self.converter.no_database:
