@@ -44,7 +44,7 @@ def sentences(draw: Draw, batch: int, length: int, pad_id: int = 0, padded: bool
 
 
 def transformer(model: Model, n_heads: int, pad_id: int) -> Forward:
-    """From source ids `(B, S)` and decoder inputs `(B, T)` to logits."""
+    """From source ids `(B, S)` and decoder inputs `(B, T)` to logits. With more inputs, the sources take turns."""
     encoders = [loaded_layer(nn.TransformerEncoderLayer, params, n_heads) for params in model["encoder"]]
     decoders = [loaded_layer(nn.TransformerDecoderLayer, params, n_heads) for params in model["decoder"]]
     for encoder, params in zip(encoders, model["encoder"], strict=True):
@@ -69,12 +69,13 @@ def transformer(model: Model, n_heads: int, pad_id: int) -> Forward:
 
     @torch.no_grad()
     def forward(source: torch.Tensor, inputs: torch.Tensor) -> torch.Tensor:
-        output = network(
-            embed(source, "source_embedding"),
+        turns, padding = len(inputs) // len(source), source == pad_id
+        memory = network.encoder(embed(source, "source_embedding"), src_key_padding_mask=padding)
+        output = network.decoder(
             embed(inputs, "target_embedding"),
+            memory.repeat(turns, 1, 1),
             tgt_mask=torch.ones(inputs.shape[1], inputs.shape[1], dtype=torch.bool).triu(1),
-            src_key_padding_mask=source == pad_id,
-            memory_key_padding_mask=source == pad_id,
+            memory_key_padding_mask=padding.repeat(turns, 1),
         )
         return linear(output, model["w_out"].T, model["b_out"])
 
@@ -101,7 +102,7 @@ def writing_model(
     written = [token for token in range(6) if token not in (pad_id, start_id)]
     inputs = [(start_id, *rest) for rest in itertools.product(written, repeat=max_len - 1)]
     logits = transformer(tensors(model), 2, pad_id)(
-        torch.tensor(sources).repeat(len(inputs), 1), torch.tensor(inputs).repeat_interleave(len(sources), dim=0)
+        torch.tensor(sources), torch.tensor(inputs).repeat_interleave(len(sources), dim=0)
     )
     log_probs = logits.log_softmax(dim=-1).unflatten(0, (len(inputs), len(sources))).numpy()
     return model, {ids[: t + 1]: log_probs[i, :, t] for i, ids in enumerate(inputs) for t in range(max_len)}

@@ -40,7 +40,8 @@ def test_every_message_that_the_code_asks_for_exists():
     files = [path for suffix in ("py", "html") for path in (ROOT / "autograder").rglob(f"*.{suffix}")]
     asked = {key for path in files for key in re.findall(rf"[\"']((?:{families})\.[a-z_-]+)[\"']", path.read_text())}
     assert len(asked) > 100
-    assert {key for key in asked if not key.endswith((".html", ".json", ".py"))} <= CATALOGUE
+    lists = {key.removesuffix(".1") for key in CATALOGUE}
+    assert {key for key in asked if not key.endswith((".html", ".json", ".py"))} <= {*CATALOGUE, *lists}
 
 
 def test_no_declaration_holds_prose():

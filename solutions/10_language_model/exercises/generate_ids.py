@@ -9,7 +9,7 @@ from autograder.exercise import Case, Draw, Exercise, Group, Mistake
 
 COLD, CLEAR_LEAD = 0.001, 0.2
 """At this temperature, a logit with this lead is drawn for certain."""
-_LOGITS: dict[tuple[bytes | int, ...], torch.Tensor] = {}
+_PROBS: dict[tuple[bytes | float, ...], torch.Tensor] = {}
 """The oracle is called thousands of times on the same few windows."""
 
 
@@ -22,12 +22,13 @@ def oracle(
     rng: np.random.Generator,
     temperature: float = 1.0,
 ) -> torch.Tensor:
+    ids, weights = prompt.tolist(), torch.cat([array.flatten() for array in arrays_of(model)]).numpy().tobytes()
     for _ in range(n_new):
-        key = (*(array.numpy().tobytes() for array in (prompt[-length:], *arrays_of(model))), n_heads)
-        if key not in _LOGITS:
-            _LOGITS[key] = forward(prompt[-length:], model, n_heads)[0][-1]
-        prompt = torch.cat([prompt, torch.multinomial((_LOGITS[key] / temperature).softmax(dim=-1), 1)])
-    return prompt
+        key = (weights, n_heads, temperature, *ids[-length:])
+        if key not in _PROBS:
+            _PROBS[key] = (forward(torch.tensor(ids[-length:]), model, n_heads)[0][-1] / temperature).softmax(dim=-1)
+        ids.append(int(torch.multinomial(_PROBS[key], 1)))
+    return torch.tensor(ids)
 
 
 def cases(draw: Draw) -> Iterator[Group]:
