@@ -9,7 +9,7 @@ from autograder.exercise import Case, Draw, Exercise, Group, Mistake
 
 COLD, CLEAR_LEAD = 0.001, 0.2
 """At this temperature, a logit with this lead is drawn for certain."""
-_PROBS: dict[tuple[bytes | float, ...], torch.Tensor] = {}
+_PROBS: dict[tuple[object, ...], torch.Tensor] = {}
 """The oracle is called thousands of times on the same few windows."""
 
 
