@@ -1,3 +1,3 @@
 """Attention Kit: an autograded course in which students build the Transformer in NumPy."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"

@@ -115,7 +115,7 @@ class Case:
 
 
 class Group:
-    """Named cases. A group earns its weight times the share of its cases that pass."""
+    """Named cases. A group earns its weight times the mean credit of its cases."""
 
     def __init__(self, title: Text | str, *cases: Case, weight: float = 1.0) -> None:
         """A string is an id in the text files, or else the title itself."""
@@ -134,7 +134,7 @@ class Group:
 
     @classmethod
     def random(cls, *cases: Case, weight: float = 3.0, title: Text | str | None = None) -> "Group":
-        """Ordinary random inputs. An answer that passes none of them scores 0, whatever else it passes."""
+        """Ordinary random inputs. An answer with no credit on any of them scores 0, whatever else it passes."""
         group = cls(title or "label.random", *cases, weight=weight)
         group.is_random, group.is_titled_by_the_kit = True, not title
         return group

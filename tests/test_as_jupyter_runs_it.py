@@ -83,6 +83,10 @@ RIGHT_IN_A_KERNEL = {
     "set-on-numpy": (["setattr(np, 'e_to', np.exp)", SOFTMAX.replace("np.exp", "np.e_to")], {}),
     "set-on-an-alias": (["lib = np", "lib.e_to = np.exp", SOFTMAX.replace("np.exp", "np.e_to")], {}),
     "set-on-another-import": (["import numpy", "numpy.e_to = np.exp", SOFTMAX.replace("np.exp", "np.e_to")], {}),
+    "set-on-a-function": (
+        [SOFTMAX.replace("return", "return softmax.one *"), "def tune(f): f.one = 1", "tune(softmax)"],
+        {},
+    ),
     "written-file": (["np.save('one.npy', 1.0)", SOFTMAX.replace("np.exp", "np.load('one.npy') * np.exp")], {}),
     "namespace": (
         [NO_KEEPDIMS, SOFTMAX.replace("def softmax", "def mine"), "g = globals()", "g['softmax'] = mine"],

@@ -17,6 +17,7 @@ _GITIGNORE = """# The seed of the hidden tests, and students' work and grades. B
 /feedback/
 /reports/
 /*.csv
+/*.xlsx
 /*.zip
 
 __pycache__/

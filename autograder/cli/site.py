@@ -18,7 +18,7 @@ def site(folder: Path, pyodide: Path | None, lang: str | None) -> None:
     """Build a web site where students work with nothing installed.
 
     It holds the released assignments and JupyterLite. Put DIR on GitHub Pages or any web server with HTTPS.
-    Building it again does not touch the work that students keep in their browsers.
+    Building it again does not touch the work that students keep in their browsers. It needs the kit's `site` extra.
 
     \b
     Example:

@@ -137,7 +137,8 @@ def limit_resources(limits: dict[str, Any]) -> None:
     for kind, value in wanted.items():
         ceiling = resource.getrlimit(kind)[1]
         value = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-        resource.setrlimit(kind, (value, value))
+        soft = value - 1 if kind == resource.RLIMIT_CPU else value  # SIGXCPU then tells the reason
+        resource.setrlimit(kind, (soft, value))
 
 
 class Confinement:

@@ -9,12 +9,13 @@ from collections.abc import Collection
 from functools import lru_cache
 
 from autograder.engine.notebook.program import Program, Slice
+from autograder.engine.notebook.statement import Statement
 
 _PLAIN_IMPORT = re.compile(r"(import|from) (numpy|math|typing)\b")
 # Another cell may decide what raises, with `np.seterr`, or write a file.
 _LOOKS_OUTSIDE = re.compile(r"\b(except|import|open|load\w*|\w*from(file|txt))\b")
 _MEDDLES = re.compile(
-    r"\b(vars|locals|eval|builtins|modules|patch|setrecursionlimit|__(?!name__|main__|init__|version__)\w+__)\b"
+    r"\b(setattr|vars|locals|eval|builtins|modules|patch|setrecursionlimit|__(?!name__|main__|init__|version__)\w+__)\b"
     r"|\bglobals\(\)(?!\.get\(|, language=)"  # other than to read, or in the setup cell
 )
 
@@ -24,11 +25,16 @@ def is_closed(program: Program, code: Slice, given: Collection[str]) -> bool:
     return _is_transparent(program) and _stands_alone(program, code, given)
 
 
+def _all_statements(program: Program) -> list[Statement]:
+    """With the empty functions that a slice passes over."""
+    return [item for cell in program.cells for item in cell.statements]
+
+
 @lru_cache(maxsize=8)
 def _is_transparent(program: Program) -> bool:
     """Whether its statements show all that running it does to names."""
     text = "\n".join(program.sources)
-    statements = [item for _, item in program.statements]
+    statements = _all_statements(program)
     modules = {"np"}.union(*(item.binds for item in statements if _PLAIN_IMPORT.match(item.source)))
     handed_on = re.compile(rf"(?<![\w.])({'|'.join(modules)})\s*($|[,;)\]])", re.MULTILINE)  # `setattr(np, …)`
     return not (
@@ -48,7 +54,8 @@ def _stands_alone(program: Program, code: Slice, given: Collection[str]) -> bool
         if not is_plain or item.reads_at_once - {"np"} or item.stores_into:
             return False
     for name in code.names.difference(given):
-        meanings = len({item.source for _, item in program.statements if name in item.binds})
-        if (meanings or name == "np") + (name in vars(builtins) and name != "_") != 1:
+        meanings = len({item.source for item in _all_statements(program) if name in item.binds})
+        has_attributes = name in program.functions and re.search(rf"\b{name}\s*\.", code.source)
+        if has_attributes or (meanings or name == "np") + (name in vars(builtins) and name != "_") != 1:
             return False
     return True
