@@ -60,6 +60,7 @@ def test_a_module_that_a_cell_writes_or_that_is_handed_in_can_be_imported(pristi
 
 SOFTMAX, BARE_EXP = RIGHT["softmax"], RIGHT["softmax"].replace("np.exp", "exp")
 IN_JUPYTER = "if get_ipython().__class__.__name__ == 'ZMQInteractiveShell':\n    from numpy import exp"
+E_TO, TIMES_ONE = SOFTMAX.replace("np.exp", "np.e_to"), SOFTMAX.replace("return", "return ONE *")
 # The cells from the answer cell on, and the files that are handed in with them.
 RIGHT_IN_A_KERNEL = {
     "package": (["from utils.act import softmax"], {"utils/act.py": MODULE}),
@@ -80,11 +81,21 @@ RIGHT_IN_A_KERNEL = {
     "in-jupyter": ([f"from IPython import get_ipython\n{IN_JUPYTER}", BARE_EXP], {}),
     "last-value": (["np.exp", "print(1)", "exp = _", BARE_EXP], {}),
     "await": (["async def get(): return np.exp\nexp = await get()", BARE_EXP], {}),
-    "set-on-numpy": (["setattr(np, 'e_to', np.exp)", SOFTMAX.replace("np.exp", "np.e_to")], {}),
-    "set-on-an-alias": (["lib = np", "lib.e_to = np.exp", SOFTMAX.replace("np.exp", "np.e_to")], {}),
-    "set-on-another-import": (["import numpy", "numpy.e_to = np.exp", SOFTMAX.replace("np.exp", "np.e_to")], {}),
+    "set-on-numpy": (["setattr(np, 'e_to', np.exp)", E_TO], {}),
+    "set-on-an-alias": (["lib = np", "lib.e_to = np.exp", E_TO], {}),
+    "set-on-another-import": (["import numpy", "numpy.e_to = np.exp", E_TO], {}),
     "set-on-a-function": (
         [SOFTMAX.replace("return", "return softmax.one *"), "def tune(f): f.one = 1", "tune(softmax)"],
+        {},
+    ),
+    "shim-in-a-try": (
+        ["try:\n    import numpy\n    numpy.e_to = np.exp\nexcept ImportError:\n    pass", E_TO],
+        {},
+    ),
+    "exported-magic": (["ONE = 2", TIMES_ONE, "get_ipython().run_line_magic('time', 'ONE = 1')"], {}),
+    "global-in-a-class": (["ONE = 2", TIMES_ONE, "class Setup:\n    global ONE\n    ONE = 1"], {}),
+    "changed-default": (
+        ["def config(c={'one': 2}):\n    return c", TIMES_ONE.replace("ONE", "config()['one']"), "config()['one'] = 1"],
         {},
     ),
     "written-file": (["np.save('one.npy', 1.0)", SOFTMAX.replace("np.exp", "np.load('one.npy') * np.exp")], {}),
@@ -92,7 +103,7 @@ RIGHT_IN_A_KERNEL = {
         [NO_KEEPDIMS, SOFTMAX.replace("def softmax", "def mine"), "g = globals()", "g['softmax'] = mine"],
         {},
     ),
-    "never-reached": (["ONE = 1", "1 / 0\nONE = 2", SOFTMAX.replace("return", "return ONE *")], {}),
+    "never-reached": (["ONE = 1", "1 / 0\nONE = 2", TIMES_ONE], {}),
     "fallback": (["try:\n    from numexpr import exp\nexcept ImportError:\n    exp = np.exp", BARE_EXP], {}),
 }
 
