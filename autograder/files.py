@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -59,3 +60,8 @@ def digest(*parts: str | bytes) -> str:
     for part in parts:
         hasher.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
     return hasher.hexdigest()[:24]
+
+
+def digest_of_files(folder: Path, paths: Iterable[Path]) -> str:
+    """Of their names from `folder`, the same on every system, and their content."""
+    return digest(*(os.fsencode(path.relative_to(folder).as_posix()) + b"\0" + path.read_bytes() for path in paths))

@@ -7,20 +7,24 @@ import sys
 import time
 from dataclasses import replace
 
+import numpy as np
 import psutil
 import pytest
 from classes import struggling
 from courses import FIRST, NO_KEEPDIMS, right_answers
 from fault_table import add, edited
 from grades import files_of, grading
+from hypothesis import given
+from hypothesis import strategies as st
 from notebooks import ROOT
 from sandboxed import LIMITS, function, outcome
 
 from autograder.build import cache, compilers, precompiled
 from autograder.course.folder import Course
-from autograder.engine import attempts
+from autograder.engine import attempts, judge
 from autograder.engine.execute.protocol import Executor, Stopped
 from autograder.engine.execute.subprocesses import SubprocessExecutor
+from autograder.engine.model.rules import Tolerance
 from autograder.gradebook.repeats import WithoutRepeats
 from autograder.grading.grade import grade
 from autograder.reports.highlight import highlighted
@@ -158,3 +162,13 @@ def test_colouring_keeps_every_line_and_anonymous_code_no_name(code):
     named, anonymous = highlighted(f"{code}\nif y < 1e-3: pass", False), highlighted(f"{code}\nif y: pass", True)
     assert len(named) == code.count("\n") + 2 and "y &lt; " in named[-1]
     assert "Hanako" in "".join(named) and "Hanako" not in "".join(anonymous)
+
+
+NUMBERS = st.sampled_from([0.0, 1e-9, -1e-7, 1.0, 1.00001, 1.001, -3.0, 1e300, np.inf, -np.inf, np.nan])
+
+
+@given(st.lists(st.tuples(NUMBERS, NUMBERS), max_size=3), st.sampled_from([{}, {"exact_zeros": True}, {"decimals": 2}]))
+def test_the_short_cuts_of_comparing_agree_with_the_long_way(pairs, rule):
+    expected, got = np.array(pairs).reshape(-1, 2).T
+    tolerance = Tolerance(relative=1e-5, absolute=1e-6)
+    assert bool(judge._compare(expected, got, rule, tolerance)) == judge.differs(expected, got, rule, tolerance).any()

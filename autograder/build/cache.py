@@ -72,12 +72,12 @@ def _library_versions() -> str:
 def sources_key(course: Course, name: str) -> str:
     """Of all that the kit and the course put into an assignment's cases."""
     lessons = [*course.prerequisites(name), course.lessons[name]]
-    files = course.shared_files() + [path for lesson in lessons for path in lesson.source_files]
     return digest(
         _compiler_digest(),
         json.dumps([[lesson.name, list(lesson.answers), lesson.reference] for lesson in lessons]),
         course.settings.tolerance.model_dump_json(),
-        *(os.fsencode(path.relative_to(course.solutions)) + b"\0" + path.read_bytes() for path in files),
+        course.shared_digest,
+        *(lesson.source_digest for lesson in lessons),
     )
 
 

@@ -11,6 +11,7 @@ from autograder.course.texts import language_files, read_texts
 from autograder.engine.model.rules import Limits, Rules, Tolerance
 from autograder.engine.words import Words, kit_languages
 from autograder.errors import KitError
+from autograder.files import digest_of_files
 
 PACKAGE = Path(__file__).resolve().parents[1]
 BUILT_IN = PACKAGE / "_course" if (PACKAGE / "_course").is_dir() else PACKAGE.parent
@@ -126,6 +127,10 @@ class Course:
         files += [path for folder in folders for path in files_under(folder)]
         code = code_under(self.solutions) if any(path.suffix.lower() in MEDIA_TYPES for path in files) else ""
         return [path for path in files if not is_only_a_picture(path, self.solutions, code)]
+
+    @cached_property
+    def shared_digest(self) -> str:
+        return digest_of_files(self.solutions, self.shared_files())
 
     @property
     def taught(self) -> list[str]:

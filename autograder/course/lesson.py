@@ -18,7 +18,7 @@ from autograder.engine.notebook.read import Cell, Unreadable, parse_notebook
 from autograder.engine.words import Words
 from autograder.errors import KitError
 from autograder.exercise_checks import is_list_of
-from autograder.files import read_text
+from autograder.files import digest_of_files, read_text
 
 DECLARATIONS = "exercises"
 MAX_DIFFICULTY = 3
@@ -159,6 +159,10 @@ class Lesson:
         """All in its folder but notebooks, words and pictures."""
         others = [path for paths in self.text_files.values() for path in paths] + self.picture_files
         return [path for path in files_under(self.folder) if path not in others]
+
+    @cached_property
+    def source_digest(self) -> str:
+        return digest_of_files(self.folder, self.source_files)
 
     def data_files(self) -> dict[str, bytes]:
         """Whatever is not a declaration goes to the students with the notebook."""

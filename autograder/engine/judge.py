@@ -143,7 +143,9 @@ def differs(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], toleran
 
 
 def _compare(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], tolerance: Tolerance) -> Fault | None:
-    if _ends_far_off(expected, got, rule, tolerance) or differs(expected, got, rule, tolerance).any():
+    if _ends_far_off(expected, got, rule, tolerance):
+        return Fault.VALUES
+    if not _is_plainly_close(expected, got, rule, tolerance) and differs(expected, got, rule, tolerance).any():
         return Fault.VALUES
     return Fault.NOT_BOOLEAN if expected.dtype.kind == "b" and got.dtype.kind != "b" else None
 
@@ -154,6 +156,14 @@ def _ends_far_off(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], t
         return False
     wanted = float(expected.item(-1))
     return bool(abs(got.item(-1) - wanted) > 2 * (tolerance.relative * abs(wanted) + tolerance.absolute))
+
+
+def _is_plainly_close(expected: np.ndarray, got: np.ndarray, rule: dict[str, Any], tolerance: Tolerance) -> bool:
+    """A short cut: most right results need only the relative tolerance. An infinity or NaN never passes here."""
+    if expected.dtype.kind != "f" or "decimals" in rule:
+        return False
+    with np.errstate(all="ignore"):
+        return bool((np.abs(got - expected) - tolerance.relative * np.abs(expected)).max(initial=0.0) <= 0)
 
 
 def _holds(rule: dict[str, Any], parts: list[Part], others: list[Part], tolerance: Tolerance) -> bool:

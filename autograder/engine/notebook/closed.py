@@ -40,15 +40,19 @@ def _all_statements(program: Program) -> list[Statement]:
     return [item for cell in program.cells for item in cell.statements]
 
 
+@lru_cache(maxsize=512)  # a class shares most of its cells
+def _meddles(source: str) -> bool:
+    text = _MAIN_GUARD.sub("", source)
+    return bool(_SETS_AN_ATTRIBUTE.search(text) or _REACHES_BEHIND_NAMES.search(text))
+
+
 @lru_cache(maxsize=8)
 def _is_transparent(program: Program) -> bool:
     """Whether its statements show all that running it does to names and modules."""
-    text = _MAIN_GUARD.sub("", "\n".join(program.sources))
     return not (
         any(cell.has_magics or cell.broken for cell in program.cells)
-        or _SETS_AN_ATTRIBUTE.search(text)
-        or _REACHES_BEHIND_NAMES.search(text)
-        or program.files.named_in(text)
+        or any(map(_meddles, program.sources))
+        or program.files.named_in("\n".join(program.sources))
     )
 
 
