@@ -1,13 +1,12 @@
 """The wheels that a site makes for itself."""
 
-import io
 import json
-import zipfile
 from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
 
 from autograder.browser import without_matplotlib
+from autograder.build.checker import zipped
 from autograder.engine.words import Message, Words
 from autograder.student import views
 
@@ -38,8 +37,4 @@ def _wheel(name: str, version: str, files: Mapping[str, bytes]) -> Wheel:
         f"{info}/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         f"{info}/RECORD": b"",
     }
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as writer:
-        for path, content in {**about, **files}.items():
-            writer.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
-    return f"{name}-{version}-py3-none-any.whl", archive.getvalue()
+    return f"{name}-{version}-py3-none-any.whl", zipped({**about, **files})

@@ -161,10 +161,7 @@ class CompiledExercise:
         return function(*map(named.get, leading), **{name: named[name] for name in named if name not in leading})
 
     def to_json(self, *, with_behaviours: bool = True) -> dict[str, Any]:
-        stored = _fields(self) | {
-            "groups": [*map(_fields, self.groups)],
-            "cases": [*map(_fields, self.cases)],
-        }
+        stored = _fields(self) | {"groups": [*map(_fields, self.groups)], "cases": [*map(_fields, self.cases)]}
         stored["mistakes"] = {name: _fields(item) for name, item in self.mistakes.items() if with_behaviours}
         stored["behaviours"] = [_fields(item) for item in self.behaviours if with_behaviours]
         stored["effects"], stored["spare_cases"] = [*map(_fields, self.effects)], [*map(_fields, self.spare_cases)]

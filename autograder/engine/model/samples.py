@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.engine.model.values import arguments
+from autograder.engine.model.values import arguments, copied
 
 MAX_NUMBERS = 100
 LAYOUT, SIZE, FIRST_ENTRY = 0, 1, 2
@@ -23,18 +23,11 @@ def sample(function: Callable[..., Any], call: dict[str, Any], count: int, width
     args, kwargs = arguments(call)
     table = np.zeros((count, FIRST_ENTRY + width))
     for row in table:
-        layout, numbers = _flattened(function(*_copied(args), **_copied(kwargs)), 0)
+        own_args, own_kwargs = copied((args, kwargs), same_generators=True)
+        layout, numbers = _flattened(function(*own_args, **own_kwargs), 0)
         row[LAYOUT], row[SIZE] = zlib.crc32(layout.encode(errors="replace")), numbers.size
         row[FIRST_ENTRY : FIRST_ENTRY + numbers.size] = numbers[:width]
     return np.where(np.isnan(table), 2 * HUGE, np.clip(table, -HUGE, HUGE))
-
-
-def _copied(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return value.copy()
-    if isinstance(value, dict):
-        return {key: _copied(item) for key, item in value.items()}
-    return type(value)(map(_copied, value)) if isinstance(value, (list, tuple)) else value
 
 
 def _flattened(value: Any, depth: int) -> tuple[str, np.ndarray]:

@@ -110,15 +110,17 @@ def arguments(call: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
     return decode(call["args"]), {name: decode(value) for name, value in call["kwargs"].items()}
 
 
-def copied(value: Any) -> Any:
-    """Of what `decode` gave, and quicker than decoding it again."""
+def copied(value: Any, same_generators: bool = False) -> Any:
+    """Of what `decode` gave, and quicker than decoding it again. A generator starts afresh, unless it is kept."""
     if isinstance(value, np.ndarray):
         return value.copy()
     if isinstance(value, dict):
-        return {key: copied(part) for key, part in value.items()}
+        return {key: copied(part, same_generators) for key, part in value.items()}
     if isinstance(value, (list, tuple)):
-        return type(value)([copied(part) for part in value])
-    return np.random.default_rng(_seed_of(value)) if isinstance(value, np.random.Generator) else value
+        return type(value)([copied(part, same_generators) for part in value])
+    if isinstance(value, np.random.Generator) and not same_generators:
+        return np.random.default_rng(_seed_of(value))
+    return value
 
 
 def leaves(value: Any) -> Iterator[Any]:
