@@ -24,7 +24,9 @@ class Assessment:
 
     def all(self) -> dict[str, ExerciseResult]:
         names = [name for name in self.bundle.exercises if name in self.bundle.rules.points]
-        self.attempts.try_together(names)
+        with self.attempts.executor.sharing():
+            for name in names:
+                self.best(name)
         return {name: self.one(name) for name in names}
 
     def best(self, name: str) -> Attempt | None:
@@ -54,7 +56,8 @@ class Assessment:
         if not best or not best.passed:
             shown = self._to_explain(name)
             explanation = Explanation(self.attempts, name, shown, result)
-            clues = explanation.clues()
+            with self.attempts.executor.sharing():  # apart from the hidden cases, which its words could give away
+                clues = explanation.clues()
             self.notes += explanation.notes
             self._apply_share(name, clues, result)
         program = shown.program if shown else self.program

@@ -1,7 +1,6 @@
 """Every honest way to run an answer. The quick one comes first; the others are tried before a mark is taken."""
 
 import ast
-import contextlib
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -11,13 +10,13 @@ from functools import cached_property
 from autograder.engine import credit
 from autograder.engine.execute.protocol import Code, Executor, Stopped
 from autograder.engine.execute.runner import Runner
-from autograder.engine.execute.tasks import RunCases, RunTogether, Undefined
+from autograder.engine.execute.tasks import RunCases, Undefined
 from autograder.engine.judge import Trial
 from autograder.engine.model.bundle import Bundle
 from autograder.engine.model.enums import Fault
 from autograder.engine.model.exercise import CompiledExercise
 from autograder.engine.notebook.closed import is_closed
-from autograder.engine.notebook.program import Program, Slice
+from autograder.engine.notebook.program import Program
 from autograder.engine.stand_ins import Supply
 
 OtherNotebooks = Callable[[], Mapping[str, Program]]
@@ -64,7 +63,6 @@ class Attempts:
         self._trusted = {name for name in bundle.supplied if name not in bundle.earlier and name in program.names}
         """Where the notebook's own code serves: it is right, or it only shares its name with an unrelated exercise."""
         self._ran_away: set[str] = set()
-        self._passed_at_once: dict[tuple[str, Slice], Trial] = {}
 
     @cached_property
     def supply(self) -> Supply:
@@ -77,24 +75,6 @@ class Attempts:
     @property
     def _first_supply(self) -> Supply:
         return self._standard if self.bundle.references else self.supply
-
-    def try_together(self, names: list[str]) -> None:
-        """Nothing of this assignment is judged yet, so no answer that needs one of its stand-ins takes part."""
-        answered = [name for name in names if self.program.definition(name)]
-        codes = {name: self._first_supply.code(name, self.program, self._trusted.union(answered)) for name in answered}
-        jobs = [
-            RunCases.of(code, self.decisive[name])
-            for name, code in codes.items()
-            if not code.files and not any(other in self.bundle.exercises for other, _ in code.stand_ins)
-            if not self.decisive[name].is_sampled  # too slow to share the patience
-        ]
-        if len(jobs) < 2:
-            return
-        with contextlib.suppress(Stopped):  # each then runs alone, where it can cost no other exercise
-            for name, outcomes in self.executor.run(RunTogether(jobs)).items():
-                trial = Trial.of(self.decisive[name], outcomes, self.bundle.rules.tolerance)
-                if trial.passed:
-                    self._passed_at_once[name, codes[name].slice] = trial
 
     def of(self, name: str) -> list[Attempt]:
         """Up to the first that passes. Empty where the notebook cannot hold an answer."""
@@ -175,8 +155,6 @@ class Attempts:
         return f"{name}({ast.unparse(function.args)})" != self.bundle.signatures.get(name)
 
     def _attempt(self, program: Program, code: Code, own: frozenset[str]) -> Attempt:
-        if trial := self._passed_at_once.get((code.name, code.slice)):  # the same code, so no stand-in has come in
-            return Attempt(program, Runner(self.executor, code), trial, 100.0)
         cells = [
             placed
             for placed in code.slice.statements

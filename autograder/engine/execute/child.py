@@ -1,5 +1,6 @@
-"""The throw-away process that performs one task beside a student's code, and exits."""
+"""The throw-away process that performs tasks beside one student's code, and exits."""
 
+import gc
 import json
 import os
 import pickle
@@ -11,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from autograder.engine.execute.loader import place_of
-from autograder.engine.execute.protocol import Limit
+from autograder.engine.execute.protocol import Limit, Task
 from autograder.engine.execute.surroundings import surroundings
 from autograder.engine.model.rules import Limits
 from autograder.engine.model.values import TooLarge
@@ -21,7 +22,7 @@ class _Host:
     """Sends lines of JSON to the parent."""
 
     def __init__(self, descriptor: int, limits: Limits) -> None:
-        self._descriptor, self.limits = descriptor, limits
+        self.descriptor, self.limits = descriptor, limits
         self.watchdog: Callable[[], bool] | None = None if hasattr(signal, "setitimer") else self._watch  # Windows
 
     def _watch(self) -> bool:
@@ -30,12 +31,12 @@ class _Host:
     def send(self, message: dict[str, Any]) -> None:
         data = memoryview((json.dumps(message) + "\n").encode())
         while data:
-            data = data[os.write(self._descriptor, data) :]
+            data = data[os.write(self.descriptor, data) :]
 
     def finish(self, message: dict[str, Any]) -> NoReturn:
         try:
             self.send(message)
-            os.close(self._descriptor)
+            os.close(self.descriptor)
         finally:
             os._exit(0)
 
@@ -57,19 +58,24 @@ class _Host:
 
 def serve(incoming: int, outgoing: int) -> NoReturn:
     with open(incoming, "rb", closefd=False) as stream:
-        if not stream.peek(1):
-            os._exit(0)
-        limits, task = pickle.load(stream)  # from the parent; nothing that goes the other way is unpickled
-    host = _Host(outgoing, limits)
+        while stream.peek(1):
+            limits, task, stays = pickle.load(stream)  # from the parent; nothing that goes the other way is unpickled
+            _perform(task, _Host(outgoing, limits), stays)
+            gc.collect()  # or else its namespace would count against the next task's memory
+    os._exit(0)
+
+
+def _perform(task: Task[Any], host: _Host, stays: bool) -> None:
+    """Only a process that `stays` and has replied comes back from here."""
     host.send({"started": True})
-    host.allow(limits.seconds)
-    with surroundings(limits, host.stop):
+    host.allow(host.limits.seconds)
+    with surroundings(host.limits, host.stop):
         try:
-            host.finish({"reply": task.perform(host)})
+            (host.send if stays else host.finish)({"reply": task.perform(host)})
         except TooLarge:
             host.stop(Limit.RESULT)
         except MemoryError:
-            os.write(outgoing, b'{"stopped": "memory", "place": null}\n')  # there may be no room to build a message
+            os.write(host.descriptor, b'{"stopped": "memory", "place": null}\n')  # there may be no room to build one
             os._exit(0)
         except BaseException:
             host.finish({"stopped": Limit.CRASH, "place": None, "traceback": traceback.format_exc()})

@@ -1,4 +1,4 @@
-"""Run each task in a child forked from a warm process, and watch its limits. For Linux."""
+"""Run tasks in children forked from a warm process, and watch its limits. For Linux."""
 
 import contextlib
 import json
@@ -11,7 +11,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.engine.execute.processes import STARTED, ProcessExecutor
+from autograder.engine.execute.processes import STARTED, ProcessExecutor, has_replied
 from autograder.engine.execute.protocol import Limit
 from autograder.engine.model.rules import Limits
 from autograder.errors import KitError
@@ -29,7 +29,7 @@ class ForkExecutor(ProcessExecutor):
         super().__init__(limits, hidden, confined=confined)
         self._user = user
         self._warm: subprocess.Popen[bytes] | None = None
-        self._next: tuple[int, socket.socket] | None = None
+        self._child: tuple[int, socket.socket] | None = None
         self._status = 0
 
     def prepare(self) -> None:
@@ -39,10 +39,10 @@ class ForkExecutor(ProcessExecutor):
     def close(self) -> None:
         if self._warm:
             self._control.close()
-            if self._next:
-                self._next[1].close()
+            if self._child:
+                self._child[1].close()
             self._warm.communicate()
-            self._warm = self._next = None
+            self._warm = self._child = None
 
     def _exit_status(self) -> int:
         self._receive_child()
@@ -57,9 +57,9 @@ class ForkExecutor(ProcessExecutor):
             self._warm = self._spawn(self._scratch, settings, **streams)
 
     def _receive_child(self) -> tuple[int, socket.socket]:
-        """Wait for the next child. It comes with the exit status of the one before."""
+        """Wait for one if there is none. It comes with the exit status of the one before."""
         self.prepare()
-        if self._next is None:
+        if self._child is None:
             try:
                 message, descriptors, _, _ = socket.recv_fds(self._control, 256, 1)
             except ConnectionError:
@@ -70,40 +70,34 @@ class ForkExecutor(ProcessExecutor):
                 self._warm = None
                 raise KitError(f"The process for students' code ended unexpectedly. Run this again. {details}")
             self._status, pid = json.loads(message)
-            self._next = pid, socket.socket(fileno=descriptors[0])
-        return self._next
+            self._child = pid, socket.socket(fileno=descriptors[0])
+        return self._child
 
-    def _exchange(self, request: bytes) -> tuple[bytes, Limit | None]:
-        pid, channel = self._receive_child()
-        try:
-            with contextlib.suppress(ConnectionError):
-                channel.sendall(request)
-            return self._listen(pid, channel)
-        finally:
-            self._next = None
-            channel.close()
+    def _end_child(self) -> None:
+        if self._child:
+            self._child[1].close()
+            self._child = None
             with contextlib.suppress(ConnectionError):
                 self._control.send(b"n")
 
-    def _listen(self, pid: int, channel: socket.socket) -> tuple[bytes, Limit | None]:
+    def _exchange(self, request: bytes, stays: bool) -> tuple[bytes, Limit | None]:
         """Time is the child's own CPU time plus the time it chose to sleep: a busy machine adds to neither."""
-        received = bytearray()
+        pid, channel = self._receive_child()
+        unsent, received = memoryview(request), bytearray()
         asleep = cpu = 0.0
         allowed, is_loaded = self._limits.seconds + 1, False
         poll = select.poll()
-        poll.register(channel, select.POLLIN)
         next_look = time.monotonic() + _TICK
         while True:
-            if poll.poll(_TICK * 1000):
-                try:
-                    chunk = channel.recv(2**18)
-                except ConnectionError:
-                    chunk = b""
-                if not chunk:
-                    return bytes(received), None
+            unsent = _send_some(channel, unsent) if unsent else unsent
+            poll.register(channel, select.POLLIN | (select.POLLOUT if unsent else 0))
+            if any(events & ~select.POLLOUT for _, events in poll.poll(_TICK * 1000)):
+                chunk = _receive_some(channel)
                 received += chunk
+                if not chunk or (stays and has_replied(received)):
+                    return bytes(received), None
                 if len(received) > 2 * self._limits.output_mb * 2**20:
-                    return STARTED + b"\n", Limit.RESULT
+                    return STARTED, Limit.RESULT
             if time.monotonic() < next_look:
                 continue
             next_look = time.monotonic() + _TICK
@@ -117,6 +111,23 @@ class ForkExecutor(ProcessExecutor):
                 return bytes(received), Limit.MEMORY
             if _is_overfull(self._scratch, self._limits.files_mb * 2**20):
                 return bytes(received), Limit.FILES
+
+
+def _send_some(channel: socket.socket, unsent: memoryview) -> memoryview:
+    """What is left. It never waits, as a child that has run a student's code may never read again."""
+    try:
+        return unsent[channel.send(unsent, socket.MSG_DONTWAIT) :]
+    except BlockingIOError:
+        return unsent
+    except ConnectionError:
+        return unsent[:0]
+
+
+def _receive_some(channel: socket.socket) -> bytes:
+    try:
+        return channel.recv(2**18)
+    except ConnectionError:
+        return b""
 
 
 def _usage(pid: int) -> tuple[bool, float, int]:

@@ -7,8 +7,9 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,9 @@ from autograder.engine.model.rules import Limits
 from autograder.errors import KitError
 from autograder.log import log_fault
 
-STARTED = b'{"started": true}'
+STARTED = b'{"started": true}\n'
+_REPLY = b'\n{"reply": '
+_SHARED_SECONDS = 0.5  # what earlier tasks took must fit in the slack that every limit on a whole process has
 _PACKAGE = Path(__file__).resolve().parents[2]
 # A confined process cannot read the kit, so it first imports `assess`, and with that every kind of task.
 _START = """import sys, json
@@ -34,24 +37,61 @@ class ProcessExecutor(Executor):
         """`hidden` folders stay unreadable even where they lie inside one that Python needs."""
         self._limits, self._confined = limits, confined
         self._hidden = [str(path) for path in (_PACKAGE, *hidden)]
+        self._is_sharing = False
+        self._in_use_since: float | None = None
 
     @abstractmethod
-    def _exchange(self, request: bytes) -> tuple[bytes, Limit | None]:
-        """What the child sent, and the limit that it was ended for."""
+    def _exchange(self, request: bytes, stays: bool) -> tuple[bytes, Limit | None]:
+        """What the child sent, and the limit that it broke. One that `stays` is heard only until it `has_replied`."""
+
+    @abstractmethod
+    def _end_child(self) -> None:
+        """The next exchange is with a new one."""
 
     @abstractmethod
     def _exit_status(self) -> int:
-        """Of the last child."""
+        """Of the child that was ended last."""
+
+    @contextlib.contextmanager
+    def sharing(self) -> Iterator[None]:
+        self._dismiss()
+        self._is_sharing = True
+        try:
+            yield
+        finally:
+            self._is_sharing = False
+            self._dismiss()
+
+    def _dismiss(self) -> None:
+        if self._in_use_since is not None:
+            self._in_use_since = None
+            self._end_child()
+
+    def _hear(self, task: Task[Any]) -> tuple[bytes, Limit | None]:
+        stays = self._is_sharing and task.code.leaves_no_trace
+        request = pickle.dumps((self._limits, task, stays))
+        if self._in_use_since is not None and time.monotonic() - self._in_use_since > _SHARED_SECONDS:
+            self._dismiss()
+        is_new = self._in_use_since is None
+        self._in_use_since = self._in_use_since or time.monotonic()
+        is_kept = False
+        try:
+            received, reason = self._exchange(request, stays)
+            is_kept = stays and not reason and received.startswith(STARTED) and has_replied(received)
+        finally:
+            if not is_kept:
+                self._dismiss()
+        # A process that an earlier task has spoilt after all must cost this one nothing.
+        return (received, reason) if is_new or received.startswith(STARTED) else self._hear(task)
 
     def reply_to(self, task: Task[Any]) -> dict[str, Any]:
-        received, reason = self._exchange(pickle.dumps((self._limits, task)))
-        lines = received.split(b"\n")
-        if lines[0] != STARTED:
+        received, reason = self._hear(task)
+        if not received.startswith(STARTED):
             # The student's code has not run yet, so this must never turn into a grade.
             raise KitError(f"The process for students' code did not start: {received.decode(errors='replace')[-800:]}")
         statement = place = None
         with contextlib.suppress(*MALFORMED):  # the student's code can write to this channel
-            for line in lines[1:-1]:
+            for line in received.split(b"\n")[1:-1]:
                 message = _parse(line)
                 if isinstance(message.get("reply"), dict) and not reason:
                     return message["reply"]  # type: ignore[no-any-return]
@@ -61,6 +101,7 @@ class ProcessExecutor(Executor):
                     log_fault(f"{type(task).__name__} failed beside a student's code", message["traceback"][-5000:])
                 if "stopped" in message:
                     reason, place = Limit(message["stopped"]), as_place(message["place"])
+        self._dismiss()
         raise Stopped(reason or self._reason_of_exit(), place, statement)
 
     def _reason_of_exit(self) -> Limit:
@@ -83,6 +124,10 @@ class ProcessExecutor(Executor):
         return subprocess.Popen(
             command, cwd=scratch, env=environment, stderr=subprocess.PIPE, start_new_session=True, **streams
         )
+
+
+def has_replied(received: bytes | bytearray) -> bool:
+    return received.endswith(b"\n") and _REPLY in received
 
 
 def _parse(line: bytes) -> Any:

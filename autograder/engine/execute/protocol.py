@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 from autograder.engine.execute.outcome import Place
 from autograder.engine.model.enums import TextEnum
 from autograder.engine.model.rules import Limits
+from autograder.engine.notebook.closed import leaves_no_trace
 from autograder.engine.notebook.program import Slice
 
 R = TypeVar("R", covariant=True)
@@ -37,6 +38,12 @@ class Code:
     """Stand-ins that the student's code finds at its start, and replaces with its own: `old = attention`."""
     has_libraries: bool = True
     """Otherwise their imports fail, and the code's own fallback serves."""
+
+    @property
+    def leaves_no_trace(self) -> bool:
+        """Then the next task finds its process as good as new."""
+        slices = [self.slice, *(code for _, code in self.stand_ins)]
+        return not self.files and all(map(leaves_no_trace, slices))
 
 
 class Limit(TextEnum):
@@ -76,6 +83,9 @@ class Host(Protocol):
 
 
 class Task(Protocol[R]):
+    @property
+    def code(self) -> Code: ...
+
     def perform(self, host: Host) -> dict[str, Any]:
         """Beside the student's code. The reply is JSON data."""
 
@@ -95,6 +105,11 @@ class Executor(ABC):
         reply = self.reply_to(task)
         with _reading_reply():
             return task.read(reply)
+
+    @contextlib.contextmanager
+    def sharing(self) -> Iterator[None]:
+        """The tasks within may use one process, which saves most of their cost. They must be one student's."""
+        yield
 
     def prepare(self) -> None:  # noqa: B027
         """Begin what the first task would have to wait for, and return at once."""

@@ -62,7 +62,6 @@ class Session:
         *,
         explains: bool = False,
         numpy_only: bool = True,
-        announces: bool = True,
     ) -> None:
         self.code, self.host = code, host
         self._parameters, self._explains = parameters, explains
@@ -79,16 +78,14 @@ class Session:
         functions = functions_in(self.loader.load_each(code.stand_ins, code.folders))
         self.stand_ins = {name: function for name, function in functions.items() if name in code.replaced}
         extended = {name: function for name, function in functions.items() if name in code.extended}
-        announce = host.announce if announces else None
-        self.namespace = self.loader.load(code.slice, self.stand_ins, extended=extended, announce=announce)
+        self.namespace = self.loader.load(code.slice, self.stand_ins, extended=extended, announce=host.announce)
         if not host.watchdog:
             signal.signal(signal.SIGVTALRM, _interrupt)
         self._deprecations: list[str] = []
         if explains:
             warnings.filterwarnings("always", category=DeprecationWarning)
             warnings.showwarning = lambda message, *_: self._deprecations.append(str(message))
-        if announces:
-            host.announce(None)
+        host.announce(None)
 
     def _lay_out(self, files: Mapping[str, bytes], numpy_only: bool) -> None:
         root = Path.cwd()

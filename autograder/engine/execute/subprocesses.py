@@ -1,4 +1,4 @@
-"""Run each task in a new interpreter. For macOS and Windows, which cannot fork safely."""
+"""Run tasks in new interpreters. For macOS and Windows, which cannot fork safely."""
 
 import contextlib
 import os
@@ -7,10 +7,11 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.engine.execute.processes import ProcessExecutor
+from autograder.engine.execute.processes import ProcessExecutor, has_replied
 from autograder.engine.execute.protocol import Limit
 from autograder.engine.model.rules import Limits
 
@@ -29,6 +30,7 @@ class SubprocessExecutor(ProcessExecutor):
         super().__init__(limits, hidden, confined=confined)
         self._seconds = 2 * limits.seconds + _COLD_START_SECONDS
         self._spares: list[_Interpreter] = []
+        self._in_use: _Interpreter | None = None
         self._status = 0
 
     def prepare(self) -> None:
@@ -48,22 +50,43 @@ class SubprocessExecutor(ProcessExecutor):
     def _exit_status(self) -> int:
         return self._status
 
-    def _exchange(self, request: bytes) -> tuple[bytes, Limit | None]:
-        self.prepare()
-        child, _ = interpreter = self._spares.pop(0)
-        reason = None
-        try:
-            try:
-                received, errors = child.communicate(_WAKE_UP + request, timeout=self._seconds)
-            except subprocess.TimeoutExpired:
-                reason = Limit.TIME
-                _kill_group(child)
-                received, errors = child.communicate()
-        finally:
+    def _end_child(self) -> None:
+        if interpreter := self._in_use:
+            self._in_use = None
             _discard(interpreter)
-        self._status = child.returncode
-        self.prepare()
-        return received.replace(b"\r\n", b"\n") or errors, reason
+            self._status = interpreter[0].returncode
+            self.prepare()
+
+    def _exchange(self, request: bytes, stays: bool) -> tuple[bytes, Limit | None]:
+        if self._in_use is None:
+            self.prepare()
+            self._in_use, request = self._spares.pop(0), _WAKE_UP + request
+        child, is_late = self._in_use[0], threading.Event()
+
+        def end_it() -> None:
+            is_late.set()
+            _kill_group(child)
+
+        timer = threading.Timer(self._seconds, end_it)
+        timer.start()
+        try:
+            return _converse(child, request, stays), Limit.TIME if is_late.is_set() else None
+        finally:
+            timer.cancel()
+
+
+def _converse(child: "subprocess.Popen[bytes]", request: bytes, stays: bool) -> bytes:
+    assert child.stdin and child.stdout and child.stderr
+    with contextlib.suppress(OSError):  # it has ended, and what it sent says why
+        child.stdin.write(request)
+        child.stdin.flush()
+    received = bytearray()
+    for line in child.stdout:
+        received += line.replace(b"\r\n", b"\n")
+        if stays and has_replied(received):
+            return bytes(received)
+    child.wait()
+    return bytes(received) or child.stderr.read()
 
 
 def _discard(interpreter: _Interpreter) -> None:

@@ -1,4 +1,4 @@
-"""Call a function on cases: of one exercise, or of several at once."""
+"""Call a function on the cases of an exercise."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,8 +7,6 @@ from autograder.engine.execute.outcome import Error, Outcome
 from autograder.engine.execute.protocol import Code, Host
 from autograder.engine.execute.session import Session
 from autograder.engine.model.exercise import CompiledCase, CompiledExercise
-
-_PATIENCE_SECONDS = 0.5
 
 Outcomes = list[list[Outcome]]
 """By case, then by call."""
@@ -49,8 +47,8 @@ class RunCases:
     def of(cls, code: Code, exercise: CompiledExercise, *, explain: bool = False) -> "RunCases":
         return cls(code, [*map(Inputs.of, exercise.cases)], exercise.parameters, explain)
 
-    def perform(self, host: Host, *, announces: bool = True) -> dict[str, Any]:
-        session = Session(self.code, host, self.parameters, explains=self.explain, announces=announces)
+    def perform(self, host: Host) -> dict[str, Any]:
+        session = Session(self.code, host, self.parameters, explains=self.explain)
         if not callable(session.function):
             return {"undefined": True, "error": session.load_error}
         cases = []
@@ -71,18 +69,3 @@ class RunCases:
             [Outcome.from_json(outcome) for outcome, _ in zip(outcomes, case.calls, strict=True)]
             for outcomes, case in zip(reply["cases"], self.cases, strict=True)
         ]
-
-
-@dataclass(frozen=True)
-class RunTogether:
-    """A process costs more than a right answer's cases. Whatever is slow here is left to a run of its own."""
-
-    jobs: list[RunCases]
-
-    def perform(self, host: Host) -> dict[str, Any]:
-        host.allow(min(_PATIENCE_SECONDS, host.limits.seconds))
-        return {"replies": [job.perform(host, announces=False) for job in self.jobs]}
-
-    def read(self, reply: dict[str, Any]) -> dict[str, Outcomes]:
-        pairs = zip(self.jobs, reply["replies"], strict=True)
-        return {job.code.name: job.read(own) for job, own in pairs if not own.get("undefined")}

@@ -1,4 +1,4 @@
-"""The warm process: NumPy is imported once, and a child is forked for each request.
+"""The warm process: NumPy is imported once, and a child is forked whenever one has ended.
 
 Requests go straight from the parent to the child, so this process never holds a seed, a case or a student's code.
 """
@@ -45,6 +45,7 @@ def main() -> None:
         limits["data_bytes"] = int(used_kb[0]) * 1024 + limits["memory_mb"] * 2**20
     hidden = [Path(path).resolve() for path in settings["hidden"]]
     confinement = confine.Confinement(Path.cwd(), hidden) if sys.platform == "linux" and settings["confined"] else None
+    gc.freeze()  # the collector would walk all of it after each task, and a forked child would copy every page
     if "control" in settings:
         _fork_on_demand(socket.socket(fileno=settings["control"]), confinement, limits, settings["user"])
     else:
@@ -66,7 +67,6 @@ def _fork_on_demand(
     scratch = Path.cwd()
     if user is not None:
         confine.prepare_for_user(user, scratch)
-    gc.freeze()  # the collector would touch, and so copy, every page in each child
     status, wanted = 0, True
     while wanted:
         ours, theirs = socket.socketpair()

@@ -1,6 +1,7 @@
-"""Tell when the rest of a notebook can make no difference to a slice, so that running every cell would prove nothing.
+"""Tell when other code can make no difference to a slice, and when the slice can make none to other code.
 
-Another cell can reach a function only through a name, a module or an object that both can change.
+Then running every cell would prove nothing, and a new process for the next task would change nothing.
+Other code can reach a function only through a name, a module or an object that both can change.
 In doubt the answer is no, which costs only time.
 """
 
@@ -23,6 +24,12 @@ _REACHES_BEHIND_NAMES = re.compile(
 _MAIN_GUARD = re.compile(r"""__name__ == ["']__main__["']""")
 # Another cell may write a file, or decide with `np.seterr` what raises.
 _LOOKS_OUTSIDE = re.compile(r"\b(except|import|globals|open|load\w*|\w*from(file|txt))\b")
+_HARMLESS_IMPORT = re.compile(
+    r"\bimport (numpy|math)( as \w+)?$|\bfrom (math|typing|numpy\.typing) import", re.MULTILINE
+)
+_CHANGES_THE_PROCESS = re.compile(
+    r"\b(import|open|del|delattr|getattr)\b|\.\s*(set\w|save|tofile|dump|memmap|ctypes|lib\b)"
+)
 _UNCHANGEABLE = (ast.Constant, ast.Attribute, ast.Name, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load)
 
 
@@ -33,6 +40,16 @@ def is_closed(program: Program, code: Slice, given: Collection[str]) -> bool:
         and all(_is_plain(item) for _, item in code.statements)
         and all(_has_one_meaning(program, name) for name in code.names.difference(given))
     )
+
+
+def leaves_no_trace(code: Slice) -> bool:
+    """Whether all that it can change is in its own namespace: no module, no setting and no file."""
+    return not code.is_whole and not any(_leaves_a_trace(item.source) for _, item in code.statements)
+
+
+@lru_cache(maxsize=512)
+def _leaves_a_trace(source: str) -> bool:
+    return _meddles(source) or bool(_CHANGES_THE_PROCESS.search(_HARMLESS_IMPORT.sub("", source)))
 
 
 def _all_statements(program: Program) -> list[Statement]:
