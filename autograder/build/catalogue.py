@@ -153,8 +153,8 @@ class Reference:
 def _known(exercise: str, mistake: Mistake, source: str) -> KnownMistake:
     near = [mistake.near] if isinstance(mistake.near, str) else list(mistake.near)
     edited = [text for form in forms_of(exercise, mistake) if (text := form.applied_to(source))]
-    unread = [set(unread_parameters(text)) for text in edited]
-    ignores = sorted(set.intersection(*unread or [set()]) - set(unread_parameters(source)))
+    unread = [set(unread_parameters(ast.parse(text).body[0])) for text in edited]
+    ignores = sorted(set.intersection(*unread or [set()]) - set(unread_parameters(ast.parse(source).body[0])))
     return KnownMistake(f"{exercise}.{mistake.id}", near, exercise, ignores, any(map(has_placeholder, edited)))
 
 

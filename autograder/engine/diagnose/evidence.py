@@ -24,7 +24,7 @@ from autograder.engine.judge import Trial
 from autograder.engine.model.rules import Tolerance
 from autograder.engine.notebook.program import Program, Slice
 
-_BUDGET = 620_000
+_BUDGET = 570_000
 _SHORT = 2
 _LEFT_FOR_LATER = re.compile(
     r"#.*(todo|fixme|code here|not (yet|done)|later|あとで|後で|未完)|^\s*(pass|\.\.\.)\s*(#|$)", re.IGNORECASE
@@ -92,7 +92,7 @@ class Evidence:
 
     @cached_property
     def unread(self) -> list[str]:
-        return unread_parameters(ast.unparse(self.function[1])) if self.function else []
+        return unread_parameters(self.function[1]) if self.function else []
 
     @cached_property
     def crash(self) -> Clue | None:

@@ -35,9 +35,8 @@ def number(node: ast.AST) -> float | None:
     return node.value if is_number else None  # type: ignore[attr-defined]
 
 
-def unread_parameters(source: str) -> list[str]:
-    """Of the function that `source` defines."""
-    nodes = list(ast.walk(function := ast.parse(source).body[0]))
+def unread_parameters(function: ast.stmt) -> list[str]:
+    nodes = list(ast.walk(function))
     read = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
     read |= {getattr(node.target, "id", "") for node in nodes if isinstance(node, ast.AugAssign)}
     if "locals" in read or not isinstance(function, ast.FunctionDef):

@@ -97,6 +97,7 @@ class Trace:
             is_called_by_them = frame.f_back and cell_of(frame.f_back) is not None
             return self._leave if is_called_by_them and cell is None else None
         running: Line | None = None
+        is_in_helper = bool(place_of(frame.f_back))
         if not self.events:
             self._stored.update(key for argument in frame.f_locals.values() for key in value_keys(argument))
 
@@ -104,7 +105,7 @@ class Trace:
             nonlocal running
             line = self.lines.get((cell, frame.f_lineno))
             if running and (event == "return" or (event == "line" and line is not running)):
-                self._note(running, frame, value)
+                self._note(running, frame.f_locals, value, is_in_helper)
             running = line
             frame.f_trace_lines = len(self.events) < _MAX_EVENTS
             return follow
@@ -116,12 +117,10 @@ class Trace:
             self._returned += value_keys(value)
         return self._leave
 
-    def _note(self, line: Line, frame: FrameType, returned: Any) -> None:
-        variables = frame.f_locals
+    def _note(self, line: Line, variables: Mapping[str, Any], returned: Any, is_in_helper: bool) -> None:
         stored = {name: variables[name] for name in line.stores if name in variables}
         keys = [key for value in ([returned] if line.is_return else stored.values()) for key in value_keys(value)]
         shapes = {name: value.shape for name, value in stored.items() if isinstance(value, np.ndarray)}
-        is_in_helper = bool(frame.f_back and place_of(frame.f_back))
         passes_on = not line.is_return and not is_in_helper and self._stored.issuperset(keys)
         self.events.append(Event(line, keys, shapes, self._returned, is_in_helper, passes_on))
         self._stored.update(() if is_in_helper else keys)

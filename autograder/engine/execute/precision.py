@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from types import CodeType
 from typing import Any
 
@@ -14,18 +14,26 @@ _TAKE_A_DTYPE = {"astype": 0, "dtype": 0} | dict.fromkeys(("array", "asarray", "
 
 def widened(source: str | ast.Module, compile: Callable[[str | ast.Module], CodeType]) -> CodeType:
     code = compile(source)
-    if not _WIDER_AS_A_DTYPE.keys().isdisjoint(_words(code)):
+    words = _words(code)
+    if not words.isdisjoint(_WIDER_AS_A_DTYPE):
         code = compile(_with_wider_dtypes(ast.parse(source) if isinstance(source, str) else copy.deepcopy(source)))
-    wider: CodeType = _wider(code)
+    wider: CodeType = code if words.isdisjoint(_WIDER) else _wider(code)
     return wider
 
 
-def _words(code: CodeType) -> Iterator[str]:
-    for constant in (*code.co_names, *code.co_consts):
-        if isinstance(constant, CodeType):
-            yield from _words(constant)
-        elif isinstance(constant, str):
-            yield constant
+def _words(code: CodeType) -> set[str]:
+    """Its names and strings."""
+    words: set[str] = set()
+    constants: list[Any] = [code]
+    for constant in constants:
+        if type(constant) is CodeType:
+            words.update(constant.co_names)
+            constants += constant.co_consts
+        elif type(constant) is str:
+            words.add(constant)
+        elif type(constant) in (tuple, frozenset):
+            constants += constant
+    return words
 
 
 def _wider(constant: Any) -> Any:

@@ -218,6 +218,7 @@ class CandidateRunner:
             case.expected,
         )
         known.returned, known.error = returned, crash
+        known.fault = judge(case, [*map(Outcome, results)], self.tolerance).fault if results else Fault.ERROR
         known.defaults = defaults_in(self.exercise.signature)
         known.item_axes = self.exercise.batching.item_axes if self.exercise.batching else {}
         return [

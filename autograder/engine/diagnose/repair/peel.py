@@ -28,7 +28,7 @@ OUT_OF_RANGE = "(out of range)"
 _MAX_STEPS = 6
 _LEADS_FOLLOWED = 3
 _SHARE_OF_A_ROUND = 0.6
-_WORK_FOR_A_LINE = 100_000  # the cause is known, and an edit would only show where it is
+_WORK_FOR_A_LINE = 92_000  # the cause is known, and an edit would only show where it is
 _VAGUE = Trait.COMPENSATING | Trait.REMOVING | Trait.MOVING
 
 

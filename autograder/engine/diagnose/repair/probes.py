@@ -79,7 +79,7 @@ def steps_for_one_rank(runner: CandidateRunner, case: CompiledCase) -> list[tupl
 def without_effect(runner: CandidateRunner, only: set[str] | None = None) -> Iterator[list[str]]:
     """The arguments, and entries of dictionaries, that change the right result and not the answer's."""
     own = [unit.module for unit in runner.units if getattr(unit.module.body[0], "name", "") == runner.exercise.name]
-    unread = unread_parameters(ast.unparse(own[0])) if own else []
+    unread = unread_parameters(own[0].body[0]) if own else []
     results: dict[int, Run] = {}
 
     def is_indifferent(effect: Effect) -> bool:

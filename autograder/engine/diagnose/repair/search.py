@@ -176,9 +176,9 @@ class Search:
         exercise = self.runner.exercise
         if getattr(unit.module.body[0], "name", "") != exercise.name:
             return False
-        needed = {effect.path[0] for effect in exercise.effects} - {*unread_parameters(ast.unparse(unit.module))}
+        needed = {effect.path[0] for effect in exercise.effects} - {*unread_parameters(unit.module.body[0])}
         with edit.applied():
-            return not needed.isdisjoint(unread_parameters(ast.unparse(unit.module)))
+            return not needed.isdisjoint(unread_parameters(unit.module.body[0]))
 
     def _wastes_memory(self, unit: Unit, edit: Edit) -> bool:
         """With all the keys in one block, a faulty loop over blocks gives right values."""

@@ -1,7 +1,7 @@
 """A student's statement as a syntax tree that can be edited in place and restored."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from autograder.engine.diagnose.repair.kinds import Kind
 from autograder.engine.diagnose.syntax import callee
+from autograder.engine.model.enums import Fault
 
 _NOT_EDITED = ("annotation", "returns", "decorator_list")
 
@@ -79,25 +80,31 @@ def together(edits: list[Edit]) -> Iterator[Edit]:
 def build(template: str, like: Any, **parts: ast.AST) -> Any:
     """An expression or assignment from source text, positioned at `like`. The part `A` takes the place of `_A`."""
     position = {name: getattr(like, name) for name in ast.expr._attributes if hasattr(like, name)}
+    return _builder(template)(position, parts)
 
-    def filled(node: Any) -> Any:
-        if isinstance(node, list):
-            return [filled(item) for item in node]
-        if not isinstance(node, ast.AST) or not node._fields:
-            return node
-        if isinstance(node, ast.Name) and node.id[0] == "_" and node.id[1:] in parts:
-            return parts[node.id[1:]]
-        return type(node)(
-            *[filled(getattr(node, name)) for name in node._fields], **position if node._attributes else {}
-        )
 
-    return filled(_parsed(template))
+_Builder = Callable[[dict[str, int], dict[str, ast.AST]], Any]
 
 
 @cache
-def _parsed(template: str) -> ast.AST:
+def _builder(template: str) -> _Builder:
+    """A search builds thousands of nodes from a few templates, so each is taken apart only once."""
     statement = ast.parse(template).body[0]
-    return statement.value if isinstance(statement, ast.Expr) else statement
+    return _builder_of(statement.value if isinstance(statement, ast.Expr) else statement)
+
+
+def _builder_of(node: Any) -> _Builder:
+    if isinstance(node, list):
+        items = [_builder_of(item) for item in node]
+        return lambda position, parts: [item(position, parts) for item in items]
+    if not isinstance(node, ast.AST) or not node._fields:
+        return lambda position, parts: node
+    part = node.id[1:] if isinstance(node, ast.Name) and node.id[0] == "_" else ""
+    fields = [_builder_of(getattr(node, name)) for name in node._fields]
+    return lambda position, parts: (
+        parts.get(part)
+        or type(node)(*[field(position, parts) for field in fields], **position if node._attributes else {})
+    )
 
 
 @dataclass
@@ -122,6 +129,8 @@ class Knowledge:
     """The stub's, by parameter."""
     error: str = ""
     """What Python said, if the run crashed."""
+    fault: Fault | None = None
+    """How that run failed."""
 
     def holds_arrays(self, name: str) -> bool:
         value = self.values.get(name)

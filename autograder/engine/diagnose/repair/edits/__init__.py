@@ -16,6 +16,7 @@ LIKELY = (
     names.outside_names,
     flow.discarded_results,
     flow.returns,
+    flow.returned_items,
     axes.transposes,
     axes.shape_index,
     flow.tuples,

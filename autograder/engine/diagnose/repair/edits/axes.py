@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from autograder.engine.diagnose.repair.kinds import Kind
 from autograder.engine.diagnose.repair.tree import Code, Edit, Slot, build, replacing, rewriting, together
 from autograder.engine.diagnose.syntax import callee, number, receiver
+from autograder.engine.model.enums import Fault
 
 REDUCTIONS = (
     "sum", "max", "min", "amax", "amin", "mean", "average", "var", "std", "reduce", "norm", "nansum", "nanmax",
@@ -175,9 +176,17 @@ def _einsum_variants(text: str) -> Iterator[tuple[Kind, str]]:
             yield from ((Kind.EINSUM, text[:index] + other + text[index + 1 :]) for other in letters if other != letter)
 
 
+def _is_broadcast(slot: Slot) -> bool:
+    is_an_operand = isinstance(slot.parent, (ast.BinOp, ast.AugAssign, ast.Compare)) or callee(slot.parent) == "where"
+    return is_an_operand and not isinstance(getattr(slot.parent, "op", None), ast.MatMult)
+
+
 def new_axis(code: Code) -> Iterator[Edit]:
+    sites = code.quantities()
+    if code.known.fault == Fault.VALUES:  # the shape is right, so it can only change how two arrays are lined up
+        sites = [slot for slot in sites if _is_broadcast(slot)]
     for index in ("..., None", "..., None, :, :", "..., None, :"):
-        for slot in code.quantities():
+        for slot in sites:
             if not isinstance(slot.node, ast.Name) or code.known.sort_of(slot.node.id) != "number":
                 template = f"(None if _A is None else _A[{index}])" if index.count(":") == 2 else f"_A[{index}]"
                 new = build(template, slot.node, A=slot.node)

@@ -9,6 +9,7 @@ from typing import Any
 from autograder.engine.diagnose.repair.kinds import Kind
 from autograder.engine.diagnose.repair.tree import Code, Edit, Slot, build, replacing, rewriting, together
 from autograder.engine.diagnose.syntax import callee, number, quote
+from autograder.engine.model.enums import Fault
 
 
 def _block(slot: Slot) -> tuple[Slot, list[ast.stmt], int]:
@@ -115,6 +116,12 @@ def returns(code: Code) -> Iterator[Edit]:
         for value in all_unused + code.variables(function.end_lineno + 1)[::-1]:
             body = function.body[: -1 if kind == Kind.LEFTOVER_RAISE else None] + [build(f"return {value}", node)]
             yield Edit(kind, last, [(Slot(function, "body"), body)])
+
+
+def returned_items(code: Code) -> Iterator[Edit]:
+    """One too many or too few."""
+    if code.known.fault in (Fault.SHAPE, Fault.VALUES):  # so it has the right items
+        return
     # The exercise says nothing of what those return.
     inner = [node for node in ast.walk(code.module) if isinstance(node, ast.FunctionDef)][1:]
     is_one_function = isinstance(code.module.body[0], ast.FunctionDef)
