@@ -8,6 +8,7 @@ import position_waves
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional
+from torch_adam import adam
 from torch_attention import attention_params
 from torch_gradients import backpropagate
 from torch_layers import EPS, feed_forward_params, norm_params
@@ -74,13 +75,7 @@ def loss_and_gradients(
 def adamw(
     param: torch.Tensor, grad: torch.Tensor, m: torch.Tensor, v: torch.Tensor, step: int, lr: float, decay: float
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    param, m, v = param.clone(), m.clone(), v.clone()
-    param.grad = grad.contiguous()
-    optimiser = torch.optim.AdamW([param], lr=lr, betas=(0.9, 0.98), eps=1e-9, weight_decay=decay)
-    # PyTorch keeps the number of steps already taken.
-    optimiser.state[param] = {"step": torch.tensor(step - 1.0), "exp_avg": m, "exp_avg_sq": v}
-    optimiser.step()
-    return param, m, v
+    return adam(param, grad, m, v, step, lr=lr, beta1=0.9, beta2=0.98, eps=1e-9, weight_decay=decay)
 
 
 def arrays_of(model: Mapping[str, Mapping[str, Any]]) -> list[Any]:

@@ -114,12 +114,12 @@ def test_an_answer_cannot_call_its_own_stand_in_or_a_later_one(assess):
 
 def test_a_stand_in_is_handed_over_only_after_its_exercise_was_judged(assess, executor):
     assess(**{name: f"def {name}(*args, **options):\n    return [{', '.join(FULL)}][0]" for name in FULL})
-    together, *alone = executor.requests
-    assert [job.code.stand_ins for job in together.jobs] == [[]] * 6
+    alone = [request for request in executor.requests if not getattr(request, "explain", True)]
     order = [request.code.name for request in alone]
     assert order == sorted(order, key=list(FULL).index)
-    for position, request in enumerate(alone):
-        assert {name for name, _ in request.code.stand_ins}.isdisjoint(order[position:])
+    for request in executor.requests:
+        unjudged = list(FULL)[list(FULL).index(request.code.name) :]
+        assert {name for name, _ in request.code.stand_ins}.isdisjoint(unjudged)
     assert any(len(request.code.stand_ins) == 5 for request in alone)
 
 

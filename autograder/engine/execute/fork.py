@@ -1,4 +1,4 @@
-"""Run tasks in children forked from a warm process, and watch its limits. For Linux."""
+"""Run tasks in children forked from a warm process, and watch their limits. For Linux."""
 
 import contextlib
 import json
@@ -94,10 +94,10 @@ class ForkExecutor(ProcessExecutor):
             if any(events & ~select.POLLOUT for _, events in poll.poll(_TICK * 1000)):
                 chunk = _receive_some(channel)
                 received += chunk
-                if not chunk or (stays and has_replied(received)):
-                    return bytes(received), None
                 if len(received) > 2 * self._limits.output_mb * 2**20:
                     return STARTED, Limit.RESULT
+                if not chunk or (stays and has_replied(received)):
+                    return bytes(received), None
             if time.monotonic() < next_look:
                 continue
             next_look = time.monotonic() + _TICK

@@ -1,4 +1,4 @@
-"""The parent's side of the executors that use a process: start it, send it a task, and read its reply."""
+"""The parent's side of the executors that use a process: start it, send it tasks, and read its replies."""
 
 import contextlib
 import json
@@ -68,21 +68,21 @@ class ProcessExecutor(Executor):
             self._end_child()
 
     def _hear(self, task: Task[Any]) -> tuple[bytes, Limit | None]:
-        stays = self._is_sharing and task.code.leaves_no_trace
-        request = pickle.dumps((self._limits, task, stays))
-        if self._in_use_since is not None and time.monotonic() - self._in_use_since > _SHARED_SECONDS:
+        stays, since = self._is_sharing and task.code.is_self_contained, self._in_use_since
+        if not stays or since is None or time.monotonic() - since > _SHARED_SECONDS:
             self._dismiss()
-        is_new = self._in_use_since is None
-        self._in_use_since = self._in_use_since or time.monotonic()
-        is_kept = False
+            self._in_use_since, since = time.monotonic(), None
         try:
-            received, reason = self._exchange(request, stays)
-            is_kept = stays and not reason and received.startswith(STARTED) and has_replied(received)
-        finally:
-            if not is_kept:
-                self._dismiss()
-        # A process that an earlier task has spoilt after all must cost this one nothing.
-        return (received, reason) if is_new or received.startswith(STARTED) else self._hear(task)
+            received, reason = self._exchange(pickle.dumps((self._limits, task, stays)), stays)
+        except BaseException:
+            self._dismiss()
+            raise
+        has_started = received.startswith(STARTED)
+        if reason or not (stays and has_started and has_replied(received)):
+            self._dismiss()
+        if since is not None and not has_started:  # an earlier task spoilt the process after all
+            return self._hear(task)
+        return received, reason
 
     def reply_to(self, task: Task[Any]) -> dict[str, Any]:
         received, reason = self._hear(task)

@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 from autograder.engine.execute.outcome import Place
 from autograder.engine.model.enums import TextEnum
 from autograder.engine.model.rules import Limits
-from autograder.engine.notebook.closed import leaves_no_trace
+from autograder.engine.notebook.closed import is_self_contained
 from autograder.engine.notebook.program import Slice
 
 R = TypeVar("R", covariant=True)
@@ -40,10 +40,10 @@ class Code:
     """Otherwise their imports fail, and the code's own fallback serves."""
 
     @property
-    def leaves_no_trace(self) -> bool:
-        """Then the next task finds its process as good as new."""
+    def is_self_contained(self) -> bool:
+        """Then it does in a shared process what it would do in a new one, and leaves that as good as new."""
         slices = [self.slice, *(code for _, code in self.stand_ins)]
-        return not self.files and all(map(leaves_no_trace, slices))
+        return not self.files and all(map(is_self_contained, slices))
 
 
 class Limit(TextEnum):

@@ -27,8 +27,9 @@ _LOOKS_OUTSIDE = re.compile(r"\b(except|import|globals|open|load\w*|\w*from(file
 _HARMLESS_IMPORT = re.compile(
     r"\bimport (numpy|math)( as \w+)?$|\bfrom (math|typing|numpy\.typing) import", re.MULTILINE
 )
-_CHANGES_THE_PROCESS = re.compile(
-    r"\b(import|open|del|delattr|getattr)\b|\.\s*(set\w|save|tofile|dump|memmap|ctypes|lib\b)"
+_TOUCHES_THE_PROCESS = re.compile(
+    r"\b(import|open|del|delattr|getattr)\b|\.\s*(set(?!default)\w|save|tofile|dump|memmap|ctypes|lib\b)"
+    r"|\.\s*(empty|ndarray\s*\()|\bwhere\s*=(?!=)"  # these can hand back what was in the memory before
 )
 _UNCHANGEABLE = (ast.Constant, ast.Attribute, ast.Name, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load)
 
@@ -42,14 +43,14 @@ def is_closed(program: Program, code: Slice, given: Collection[str]) -> bool:
     )
 
 
-def leaves_no_trace(code: Slice) -> bool:
-    """Whether all that it can change is in its own namespace: no module, no setting and no file."""
-    return not code.is_whole and not any(_leaves_a_trace(item.source) for _, item in code.statements)
+def is_self_contained(code: Slice) -> bool:
+    """Whether it keeps to its own namespace: it changes no module, setting or file, and reads no stale memory."""
+    return not code.is_whole and not any(_reaches_out(item.source) for _, item in code.statements)
 
 
 @lru_cache(maxsize=512)
-def _leaves_a_trace(source: str) -> bool:
-    return _meddles(source) or bool(_CHANGES_THE_PROCESS.search(_HARMLESS_IMPORT.sub("", source)))
+def _reaches_out(source: str) -> bool:
+    return _meddles(source) or bool(_TOUCHES_THE_PROCESS.search(_HARMLESS_IMPORT.sub("", source)))
 
 
 def _all_statements(program: Program) -> list[Statement]:

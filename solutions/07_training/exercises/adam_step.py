@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
+from torch_adam import adam
 
 from autograder.exercise import Case, Draw, Exercise, Group, Mistake
 
@@ -17,13 +18,7 @@ def oracle(
     beta2: float = 0.98,
     eps: float = 1e-9,
 ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    param, m, v = param.clone(), m.clone(), v.clone()
-    param.grad = grad
-    optimiser = torch.optim.Adam([param], lr=lr, betas=(beta1, beta2), eps=eps)
-    # PyTorch keeps the number of steps already taken.
-    optimiser.state[param] = {"step": torch.tensor(step - 1.0), "exp_avg": m, "exp_avg_sq": v}
-    optimiser.step()
-    return param, m, v
+    return adam(param, grad, m, v, step, lr=lr, beta1=beta1, beta2=beta2, eps=eps, weight_decay=0)
 
 
 def cases(draw: Draw) -> Iterator[Group]:
