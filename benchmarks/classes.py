@@ -12,7 +12,7 @@ from labelled import ANSWERS, Answer, read_answers
 Student = dict[str, str]
 """The code of each answer cell."""
 
-_HOMEWORK = ("blind", "homework", "homework_more", "homework_reviewed", "homework_tuning", "homework_twelve")
+_HOMEWORK = ("homework_public", "homework", "homework_more", "homework_reviewed", "homework_tuning", "homework_twelve")
 _SHORT = ("basic", "tuning", "fresh")
 
 

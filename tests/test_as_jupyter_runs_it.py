@@ -104,6 +104,12 @@ RIGHT_IN_A_KERNEL = {
         {},
     ),
     "never-reached": (["ONE = 1", "1 / 0\nONE = 2", TIMES_ONE], {}),
+    "env": (["%env ONE=1", "import os\nONE = int(os.environ['ONE'])", TIMES_ONE], {}),
+    "user-ns": (["get_ipython().user_ns['ONE'] = 1", TIMES_ONE], {}),
+    "run-with-a-variable": (["ROOT = './'", "%run {ROOT}one.py", TIMES_ONE], {"one.py": "ONE = 1"}),
+    "not-on-colab": (["try:\n    import google.colab\nexcept ImportError:\n    ONE = 1", TIMES_ONE], {}),
+    "not-installed": (["ONE = 1", "import not_installed\nONE = 2", TIMES_ONE], {}),
+    "misspelt-numpy": (["import nunpy as np", "ONE = 1", TIMES_ONE], {}),
     "fallback": (["try:\n    from numexpr import exp\nexcept ImportError:\n    exp = np.exp", BARE_EXP], {}),
 }
 

@@ -111,6 +111,16 @@ NAMED = {
         """,
         [("edit.limit", [2])],
     ),
+    "an array that is never filled": (
+        """
+        def causal_mask(n):
+            m = np.empty((n, n), dtype=bool)
+            for i in range(n):
+                m[i, : i + 1] = True
+            return m
+        """,
+        [("edit.never-filled", [2])],
+    ),
     "an additive mask, not a missing exp": (
         "def causal_mask(n):\n    return (1 - np.tri(n)) * -1e10",
         [("edit.additive-mask", [2])],
@@ -136,6 +146,19 @@ def test_every_fault_is_named_on_its_lines(assess, code, expected):  # noqa: F81
 
 # The notebook's cells, words that must be said, and words that must not.
 NOT_FALSE = {
+    "a test that raises has no wrong side": (
+        ["def causal_mask(n):\n    if DEBUG:\n        print(n)\n    return np.tri(n, dtype=bool)"],
+        "`DEBUG`",
+        "one side",
+    ),
+    "a condition that has nothing to do with a mask": (
+        [
+            "def gelu(x):\n    y = x * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3))) / 2\n"
+            "    return x if x is not None else y"
+        ],
+        "picks the wrong case",
+        "In a mask",
+    ),
     "a helper that a later cell overwrites": (
         [
             "def scale(q):\n    return np.sqrt(q.shape[-1])",
@@ -185,7 +208,7 @@ NOT_FALSE = {
                 return mask
             """
         ],
-        "somewhere in the marked lines",
+        "in one of the marked lines",
         "line 5:",
     ),
     "an undefined fill": (
@@ -365,7 +388,7 @@ def test_a_seeded_sample_holds_the_figures():
         ("v-011", "code points"),
         ("v-011", "off by one"),
         ("v-012", "wrong operator"),
-        ("v-017", "It lies somewhere"),
+        ("v-017", "lies in one of the marked"),
         ("v-065", "lines 3, 9–10"),
         ("v-081", "does not depend on `end_id`"),
         ("u-095", "wrong size"),
@@ -379,10 +402,17 @@ def test_a_seeded_sample_holds_the_figures():
         ("x-042", "wrong size"),
         ("x-042", "not the stub's"),
         ("x-047", "does not depend on"),
+        ("y-032", "has no effect"),
+        ("y-032", "gets a new value"),
+        ("y-073", "lines 2, 4"),
+        ("y-084", "w_h @ (dh"),
+        ("z-028", "plain Adam"),
+        ("z-030", "len(ids)"),
+        ("z-031", "lines 2, 4"),
     ],
 )
 def test_an_edit_or_another_fault_puts_no_untrue_words_into_a_finding(assess, id, untrue):  # noqa: F811
-    sets = {"h": "reviewed", "q": "more", "v": "more", "u": "twelve", "x": "twelve"}
+    sets = {"h": "reviewed", "q": "more", "v": "more", "u": "twelve", "x": "twelve", "y": "public", "z": "public"}
     file = ANSWERS / f"homework_{sets[id[0]]}.toml"
     code = next(answer["code"] for answer in read_answers(file) if answer["id"] == id)
     findings = assess(code).findings

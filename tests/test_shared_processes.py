@@ -103,7 +103,7 @@ def test_sharing_changes_no_result(bundle, monkeypatch):
         "np.seterr(all='warn')",
         "import sys",
         "np.save('mask.npy', np.ones(2))",
-        "np.empty(3)",
+        "np.ndarray(3)",
         "np.divide(np.ones(2), 2, where=False)",
     ],
 )

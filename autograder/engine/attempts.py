@@ -2,12 +2,12 @@
 
 import ast
 import itertools
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from autograder.engine import credit
+from autograder.engine.execute.libraries import imports_a_library
 from autograder.engine.execute.protocol import Code, Executor, Stopped
 from autograder.engine.execute.runner import Runner
 from autograder.engine.execute.tasks import RunCases, Undefined
@@ -23,7 +23,6 @@ OtherNotebooks = Callable[[], Mapping[str, Program]]
 """Gives the student's notebooks of other assignments, by assignment. Reading them is put off until it matters."""
 
 _MAX_STOPS = 2
-_HAS_A_FALLBACK = re.compile(r"\btry:\s+(import|from) (?!autograder)")
 
 
 @dataclass
@@ -87,7 +86,8 @@ class Attempts:
                 continue
             tried.append(key)
             attempts.append(self._attempt(program, code, own))
-            if attempts[-1].trial and attempts[-1].trial.library and any(map(_HAS_A_FALLBACK.search, key[0])):
+            # The import may have failed in the student's kernel, where the code then took another way.
+            if attempts[-1].trial and not attempts[-1].passed and any(map(imports_a_library, key[0])):
                 attempts.append(self._attempt(program, replace(code, has_libraries=False), own))
             if attempts[-1].passed:
                 break

@@ -33,7 +33,7 @@ class Clue:
             self.place, *self.also = places
 
     def mark_span(self, places: Sequence[Place]) -> None:
-        """One of these is at fault, and it is not known which. The likeliest comes first."""
+        """One of these is probably at fault, and it is not known which. The likeliest comes first."""
         self.mark(places)
         if len({*places}) > 1:
             self.details = [*self.details, Message("detail.somewhere")]

@@ -73,7 +73,8 @@ def _is_worth_copying(evidence: Evidence, step: Step) -> bool:
     is_a_patch = step.kind is Kind.OFF_BY_ONE or traits & (Trait.COMPENSATING | Trait.GUESSING | Trait.REMOVING)
     if step.mistake and is_a_patch:
         return False  # the catalogue says it better
-    return Trait.CERTAIN in traits or (report.is_complete and not report.known and not step.is_for_some_cases)
+    is_tried_on_every_case = report.is_complete and not (report.known or report.ranks or step.is_for_some_cases)
+    return Trait.CERTAIN in traits or is_tried_on_every_case
 
 
 def _are_one_mistake(first: Step, second: Step) -> bool:
@@ -98,6 +99,8 @@ def _step_clue(evidence: Evidence, step: Step) -> Clue:
         clue = crash
     else:
         clue = Clue("cause", step.message.key, None, step.message)
+        if step.kind is Kind.CONDITION and "mask" in evidence.trial.exercise.signature + step.facts["old"]:
+            clue.details = [Message("detail.mask-convention")]
     clue.place, *clue.also = step.places
     clue.fix = Message("detail.fixed-line", step.facts) if step.facts["fixed"] else clue.fix
     clue.is_blocking = Trait.FORM in traits or (crash is not None and evidence.always_crashes)
@@ -138,8 +141,12 @@ def _mark(clue: Clue, evidence: Evidence, mistake: Known, edited: Sequence[Place
         span = [*usual, *(around if len(shown) == 1 else doubted)]
         if not shown and not edited:
             span = evidence.unless_everything(span)
-        if not span and len(fitting := evidence.fitting(near, everywhere)) == 1:
-            span = fitting  # the mistake is proved, and only this line has such a step
+        if not span:  # the mistake is proved, and only one line may have such a step
+            fitting = (
+                evidence.fitting(near, everywhere),
+                evidence.fitting(near[:1], doubted if report.cleared else []),
+            )
+            span = next((lines for lines in fitting if len(lines) == 1), [])
         span = sorted(span, key=lambda place: (place not in edited, place not in usual, place not in shown[:1]))
         clue.mark_span([*dict.fromkeys([*span, *filter(None, [evidence.note_for_later()])])])
         if clue.place is None and any(name in evidence.unread for name in ignores):

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from autograder.engine.diagnose.behaviour import value_keys
+from autograder.engine.diagnose.syntax import number
 from autograder.engine.execute.loader import cell_of, place_of
 from autograder.engine.execute.outcome import Place
 
 _MAX_EVENTS = 150
+_TINY = 1e-6
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,10 @@ class Line:
     stores: tuple[str, ...]
     reads: frozenset[str]
     is_return: bool
+    is_loop: bool
+    """Its values may all be right, and still be too few."""
+    has_tiny_number: bool
+    """What that changes is too small for a checksum to show."""
 
 
 def lines_of(cell: int, module: ast.Module) -> dict[Place, Line]:
@@ -42,10 +48,12 @@ def lines_of(cell: int, module: ast.Module) -> dict[Place, Line]:
         if isinstance(node, ast.AugAssign):
             reads |= {_root(node.target)}
         names = tuple(name for name in dict.fromkeys(stores) if name not in ("", "_"))
-        line = Line((cell, node.lineno), names, reads, isinstance(node, ast.Return))
+        is_return, is_loop = isinstance(node, ast.Return), isinstance(node, (ast.For, ast.While))
+        has_tiny_number = any(0 < abs(number(part) or 0) < _TINY for part in inner)
+        line = Line((cell, node.lineno), names, reads, is_return, is_loop, has_tiny_number)
         last = max((head.end_lineno or 0 for head in heads), default=node.lineno)
         if names or not isinstance(node, ast.Expr):
-            lines |= {(cell, number): line for number in range(node.lineno, last + 1)}
+            lines |= {(cell, row): line for row in range(node.lineno, last + 1)}
     return lines
 
 
@@ -136,9 +144,9 @@ class Trace:
             is_right = bool(event.keys) and all(key in right for key in event.keys) and not event.passes_on
             is_right = is_right or (bool(line.stores) and vouched.issuperset(line.stores))
             vouched -= set(line.stores)
-            if is_right and not line.is_return:
+            if is_right and not (line.is_return or line.is_loop):
                 vouched |= line.reads
-            elif not is_right or event is self.events[-1]:
+            if not is_right or line.has_tiny_number or (line.is_return and event is self.events[-1]):
                 suspects.append(line.place)
         return list(dict.fromkeys(reversed(suspects)))
 

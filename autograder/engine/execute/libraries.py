@@ -7,6 +7,7 @@ import builtins
 import dis
 import functools
 import importlib
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from types import FunctionType
@@ -24,6 +25,8 @@ _ABSENT = frozenset({"cupy"})  # `try: import cupy as np` must fall back to NumP
 COMPUTING = frozenset(
     {"torch", "scipy", "jax", "tensorflow", "keras", "sklearn", "numba", "einops", "pandas", "sympy", "transformers"}
 )
+
+_IMPORT = re.compile(r"(?:^|[:;])[ \t]*(?:import|from)[ \t]+(\w+)", re.MULTILINE)
 
 WHOLE_RUN = "__whole_run__"
 """Set in a namespace that runs every cell. The lesson's pictures and training runs are then left out."""
@@ -150,6 +153,11 @@ def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = 
 def is_library(name: str) -> bool:
     """No file of a student's takes the place of these."""
     return name in _REAL or name in COMPUTING
+
+
+def imports_a_library(source: str) -> bool:
+    """Whether it may get a placeholder that is no display."""
+    return bool(set(_IMPORT.findall(source)) - _REAL - DISPLAY_ONLY - {"autograder"})
 
 
 def _import_numpy_only(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:

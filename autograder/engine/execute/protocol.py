@@ -37,7 +37,7 @@ class Code:
     extended: tuple[str, ...] = ()
     """Stand-ins that the student's code finds at its start, and replaces with its own: `old = attention`."""
     has_libraries: bool = True
-    """Otherwise their imports fail, and the code's own fallback serves."""
+    """Otherwise their imports fail, as on a machine without them."""
 
     @property
     def is_self_contained(self) -> bool:

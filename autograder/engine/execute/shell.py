@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import os
 import re
 import shlex
 import sys
@@ -9,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
+from types import FrameType
 from typing import Any, ClassVar, TypeVar
 
 from autograder.engine.execute.precision import widened
@@ -19,11 +21,15 @@ T = TypeVar("T")
 class ZMQInteractiveShell:
     """Named as Jupyter's, by which code tells that it is in a notebook.
 
-    Of the magics and shell lines, only those that run, import or write Python code do anything.
+    Of the magics and shell lines, only those that run, import or write Python code, or set a variable, do anything.
     """
 
     __module__ = "ipykernel.zmqshell"
     config: ClassVar[dict[str, Any]] = {"IPKernelApp": {}}
+
+    @property
+    def user_ns(self) -> dict[str, Any]:
+        return sys._getframe(1).f_globals
 
     def system(self, command: str) -> None:
         for part in re.split("&&|;", command):
@@ -43,7 +49,10 @@ class ZMQInteractiveShell:
             except SyntaxError:
                 code = compile(line, "<timed>", "exec")
             return eval(code, caller.f_globals, caller.f_locals)
-        if name == "mkdir":
+        line = _expanded(line, caller)
+        if name in ("env", "set_env") and (setting := re.fullmatch(r"(\w+)(?:\s*=\s*|\s+)(.*)", line.strip())):
+            os.environ[setting[1]] = setting[2]
+        elif name == "mkdir":
             self.system(f"mkdir {line}")
         elif name == "pylab":
             everything = "" if "--no-import-all" in line else "from pylab import *; from numpy import *"
@@ -75,6 +84,12 @@ class ZMQInteractiveShell:
 
     def __getattr__(self, name: str) -> Any:
         return lambda *args, **kwargs: None
+
+
+def _expanded(line: str, caller: FrameType) -> str:
+    """IPython fills in `{ROOT}` and `$ROOT`, and leaves what it cannot."""
+    names = caller.f_globals | caller.f_locals
+    return re.sub(r"\{(\w+)\}|\$(\w+)", lambda match: str(names.get(match[1] or match[2], match[0])), line)
 
 
 @dataclass

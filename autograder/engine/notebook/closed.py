@@ -29,7 +29,7 @@ _HARMLESS_IMPORT = re.compile(
 )
 _TOUCHES_THE_PROCESS = re.compile(
     r"\b(import|open|del|delattr|getattr)\b|\.\s*(set(?!default)\w|save|tofile|dump|memmap|ctypes|lib\b)"
-    r"|\.\s*(empty|ndarray\s*\()|\bwhere\s*=(?!=)"  # these can hand back what was in the memory before
+    r"|\.\s*ndarray\s*\(|\bwhere\s*=(?!=)"  # these can hand back what was in the memory before
 )
 _UNCHANGEABLE = (ast.Constant, ast.Attribute, ast.Name, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load)
 

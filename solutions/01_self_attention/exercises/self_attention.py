@@ -63,6 +63,9 @@ def cases(draw: Draw) -> Iterator[Group]:
 
 MASK = "causal_mask(x.shape[-2])"
 CALL = "attention(q, k, v, mask)"
+MASKED_LATE = """output, weights = attention(q, k, v)
+    weights = weights if mask is None else weights * mask
+    return {output}, weights"""
 AT_CALL = (r"\battention\(", r"softmax|return")
 AT_FLAG = (r"\bcausal\b", r"causal_mask|tri[lu]?\(", *AT_CALL)
 
@@ -89,10 +92,8 @@ exercise = Exercise(
         ),
         Mistake(
             "only-weights-masked",
-            {
-                f"return {CALL}": "output, weights = attention(q, k, v)\n    return output, weights if mask is None else weights * mask"
-            },
-            near=(r"where|\*", *AT_CALL),
+            [{f"return {CALL}": MASKED_LATE.format(output=output)} for output in ("output", "weights @ v")],
+            near=(r"where|\*|tril", *AT_CALL),
         ),
         Mistake(
             "not-projected",

@@ -70,6 +70,7 @@ class Kind(Enum):
     NEEDLESS_CONDITION = "needless-condition", Trait.BRANCH
     WRONG_STEP = "wrong-step"
     REUSED_NAME = "reused-name", Trait.TELLING
+    NEVER_FILLED = "never-filled", Trait.TELLING
     SHARED_ROWS = "shared-rows", Trait.TELLING
     LATE_BINDING = "late-binding", Trait.TELLING
     ALIAS = "alias", Trait.TELLING

@@ -215,7 +215,7 @@ class Peeling:
         line = node.end_lineno if edit.kind is Kind.NO_RETURN else node.lineno
         moves = any(isinstance(slot.node, list) and slot.field in ("body", "orelse") for slot, _ in edit.changes)
         facts = {"old": quote(node), "name": edit.name, "new": "", "fixed": ""}
-        step = Applied(lead, facts, [(cell, line), *((cell, other) for other in edit.other_lines)], None)
+        step = Applied(lead, facts, [(cell, line), *((cell, other.at.node.lineno) for other in edit.members[1:])], None)
         step.error = standing.failing[0].error
         step.mistake = self.divisor(standing) if lead.is_complete else None
         self._keep([*self.steps, step])

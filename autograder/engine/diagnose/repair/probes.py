@@ -86,9 +86,9 @@ def without_effect(runner: CandidateRunner, only: set[str] | None = None) -> Ite
         case = runner.exercise.cases[effect.case]
         with runner.within(runner.scope_for(case)):
             before = results[effect.case] = results.get(effect.case) or runner.run(case)
-            if before.error or not _has_numbers(before):
-                return False
-            after = runner.run(case, named=nudged(runner.exercise.named(case), effect.path, effect.way))
+        if before.error or not _has_numbers(before):
+            return False
+        after = _run_nudged(runner, effect)
         return not after.error and are_identical(before.value, after.value)
 
     def shows_elsewhere(path: list[str]) -> bool:
@@ -109,6 +109,24 @@ def without_effect(runner: CandidateRunner, only: set[str] | None = None) -> Ite
         if path[0] in unread or (all(map(is_indifferent, effects)) and not shows_elsewhere(path)):
             found.append(path)
             yield path
+
+
+def has_effect(runner: CandidateRunner, name: str) -> bool:
+    """Whether an argument is seen to change the answer's result. A crash shows nothing either way."""
+    for effect in (effect for effect in runner.exercise.effects if effect.path[0] == name):
+        case = runner.exercise.cases[effect.case]
+        with runner.within(runner.scope_for(case)):
+            before = runner.run(case)
+        after = _run_nudged(runner, effect)
+        if not (before.error or after.error or are_identical(before.value, after.value)):
+            return True
+    return False
+
+
+def _run_nudged(runner: CandidateRunner, effect: Effect) -> Run:
+    case = runner.exercise.cases[effect.case]
+    with runner.within(runner.scope_for(case)):
+        return runner.run(case, named=nudged(runner.exercise.named(case), effect.path, effect.way))
 
 
 def _has_numbers(run: Run) -> bool:

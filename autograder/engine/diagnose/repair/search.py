@@ -14,8 +14,9 @@ from autograder.engine.diagnose.repair.candidates import SOLVED, CandidateRunner
 from autograder.engine.diagnose.repair.edits import LESS_LIKELY, LIKELY
 from autograder.engine.diagnose.repair.edits.flow import branches
 from autograder.engine.diagnose.repair.kinds import Kind, Trait
+from autograder.engine.diagnose.repair.probes import has_effect
 from autograder.engine.diagnose.repair.standing import Standing, fingerprints, whereabouts
-from autograder.engine.diagnose.repair.tree import Code, Edit, build
+from autograder.engine.diagnose.repair.tree import Code, Edit, build, combined
 from autograder.engine.diagnose.syntax import number, unread_parameters
 from autograder.engine.execute.outcome import Place
 
@@ -115,7 +116,14 @@ class Search:
         yield iter(cleared if self.before.error else cleared + unreached)
 
     def _faulty_branch(self) -> tuple[Lead | None, list[ast.AST]]:
-        leads = [lead for candidate in self._edits((branches,)) if (lead := self._try(*candidate, must_complete=True))]
+        """A test that itself raises an error has no side to blame."""
+        crash = self.before.error and self.runner.session.explain(self.before.error)["place"]
+        tests = [
+            (unit, code, edit)
+            for unit, code, edit in self._edits((branches,))
+            if crash != (unit.cell, edit.changes[0][0].node.lineno)
+        ]
+        leads = [lead for candidate in tests if (lead := self._try(*candidate, must_complete=True))]
         return next(iter(leads), None), [node for lead in leads for node in ast.walk(lead.edit.changes[0][0].node)]
 
     @contextmanager
@@ -146,7 +154,7 @@ class Search:
             lead.is_complete = lead.is_proved = after.passes and self._passes_the_rest()
         if lead.is_complete:
             objections = (self._any_number_will_do, self._drops_an_argument, self._wastes_memory)
-            return None if any(objects(unit, edit) for objects in objections) else lead
+            return None if any(objects(unit, edit) for objects in objections) else self._trimmed(lead)
         if must_complete:
             return None
         gained = len(after.right_values - before.right_values) if _loses_nothing(before, after) else 0
@@ -160,6 +168,18 @@ class Search:
         is_certain = is_further and Trait.CERTAIN in edit.kind.traits
         kept = len(after.right_values)
         lead.promise = (after.passes, is_certain, is_familiar, gained, after.right_parts, kept, after.stage)
+        return lead
+
+    def _trimmed(self, lead: Lead) -> Lead:
+        """An edit of several places may take in one that was right, and which must not be called wrong."""
+        needed = list(lead.edit.members)
+        for member in lead.edit.members:
+            if others := [other for other in needed if other is not member]:
+                with self._edited(lead.unit, combined(others)) as is_loaded:
+                    if is_loaded and self.runner.run(self.before.case).passes and self._passes_the_rest():
+                        needed = others
+        if len(needed) < len(lead.edit.members):
+            lead.edit, lead.place = combined(needed), (lead.unit.cell, needed[0].at.node.lineno)
         return lead
 
     def _any_number_will_do(self, unit: Unit, edit: Edit) -> bool:
@@ -204,6 +224,9 @@ class Search:
         )
         if any(old.passes and not new.passes for old, new in pairs):
             return False
+        catalogue = self.runner.exercise.mistakes
+        if any(has_effect(self.runner, name) for mistake in lead.leaves for name in catalogue[mistake.id].ignores):
+            return False  # the answer uses that argument, so it is the edit that makes this mistake
         earlier = [self.before, *(self.runner.run(case, traced=True) for case in others)]
         gains = [
             len(new.right_values - old.right_values) if _loses_nothing(old, new) else 0

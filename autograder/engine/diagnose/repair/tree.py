@@ -42,8 +42,8 @@ class Edit:
     changes: list[tuple[Slot, Any]]
     name: str = ""
     """A word that the message needs: an argument, a variable or a function."""
-    other_lines: tuple[int, ...] = ()
-    """Where the same mistake is made again."""
+    members: tuple["Edit", ...] = ()
+    """Where it mends the same mistake at several places, the edit of each."""
 
     @contextmanager
     def applied(self) -> Iterator[None]:
@@ -73,8 +73,12 @@ def swapping(kind: Kind, at: Slot, first: Slot, second: Slot) -> Edit:
 def together(edits: list[Edit]) -> Iterator[Edit]:
     """The same mistake is often made at every place where it can be."""
     if len(edits) > 1:
-        changes = [change for edit in reversed(edits) for change in edit.changes]
-        yield replace(edits[0], changes=changes, other_lines=tuple(edit.at.node.lineno for edit in edits[1:]))
+        yield combined(edits)
+
+
+def combined(edits: list[Edit]) -> Edit:
+    changes = [change for edit in reversed(edits) for change in edit.changes]
+    return replace(edits[0], changes=changes, members=tuple(edits))
 
 
 def build(template: str, like: Any, **parts: ast.AST) -> Any:

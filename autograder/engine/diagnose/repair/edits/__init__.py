@@ -5,6 +5,7 @@ from autograder.engine.diagnose.repair.edits import arithmetic, axes, convention
 # The search has a fixed budget and takes the first edit that works, so the likeliest and cheapest come first.
 LIKELY = (
     conventions.other_libraries,
+    pitfalls.empty_arrays,
     conventions.masks,
     conventions.weights,
     conventions.containers,

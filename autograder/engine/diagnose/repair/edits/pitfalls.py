@@ -42,6 +42,17 @@ def reused_names(code: Code) -> Iterator[Edit]:
                 yield Edit(Kind.REUSED_NAME, culprit, [*renamed, saving], name)
 
 
+def empty_arrays(code: Code) -> Iterator[Edit]:
+    sites = [slot for slot in code.calls("empty", "empty_like") if isinstance(slot.node.func, ast.Attribute)]
+    for filling in ("zeros", "ones"):
+        edits = [
+            Edit(Kind.NEVER_FILLED, slot, [(Slot(slot.node.func, "attr"), callee(slot.node).replace("empty", filling))])
+            for slot in sites
+        ]
+        yield from edits
+        yield from together(edits)
+
+
 def shared_objects(code: Code) -> Iterator[Edit]:
     for slot in code.find(ast.BinOp):
         node = slot.node
