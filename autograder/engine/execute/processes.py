@@ -68,10 +68,11 @@ class ProcessExecutor(Executor):
             self._end_child()
 
     def _hear(self, task: Task[Any]) -> tuple[bytes, Limit | None]:
-        stays, since = self._is_sharing and task.code.is_self_contained, self._in_use_since
-        if not stays or since is None or time.monotonic() - since > _SHARED_SECONDS:
+        stays, now = self._is_sharing and task.code.is_self_contained, time.monotonic()
+        is_reused = stays and self._in_use_since is not None and now - self._in_use_since < _SHARED_SECONDS
+        if not is_reused:
             self._dismiss()
-            self._in_use_since, since = time.monotonic(), None
+            self._in_use_since = now
         try:
             received, reason = self._exchange(pickle.dumps((self._limits, task, stays)), stays)
         except BaseException:
@@ -80,7 +81,7 @@ class ProcessExecutor(Executor):
         has_started = received.startswith(STARTED)
         if reason or not (stays and has_started and has_replied(received)):
             self._dismiss()
-        if since is not None and not has_started:  # an earlier task spoilt the process after all
+        if is_reused and not has_started:  # an earlier task spoilt the process after all
             return self._hear(task)
         return received, reason
 

@@ -9,8 +9,8 @@ from typing import Any, Protocol, TypeVar
 from autograder.engine.execute.outcome import Place
 from autograder.engine.model.enums import TextEnum
 from autograder.engine.model.rules import Limits
-from autograder.engine.notebook.closed import is_self_contained
 from autograder.engine.notebook.program import Slice
+from autograder.engine.notebook.self_contained import is_self_contained
 
 R = TypeVar("R", covariant=True)
 T = TypeVar("T")

@@ -1,7 +1,6 @@
-"""Tell when other code can make no difference to a slice, and when the slice can make none to other code.
+"""Tell when the rest of a notebook can make no difference to a slice, so that running every cell would prove nothing.
 
-Then running every cell would prove nothing, and a new process for the next task would change nothing.
-Other code can reach a function only through a name, a module or an object that both can change.
+Another cell can reach a function only through a name, a module or an object that both can change.
 In doubt the answer is no, which costs only time.
 """
 
@@ -24,13 +23,6 @@ _REACHES_BEHIND_NAMES = re.compile(
 _MAIN_GUARD = re.compile(r"""__name__ == ["']__main__["']""")
 # Another cell may write a file, or decide with `np.seterr` what raises.
 _LOOKS_OUTSIDE = re.compile(r"\b(except|import|globals|open|load\w*|\w*from(file|txt))\b")
-_HARMLESS_IMPORT = re.compile(
-    r"\bimport (numpy|math)( as \w+)?$|\bfrom (math|typing|numpy\.typing) import", re.MULTILINE
-)
-_TOUCHES_THE_PROCESS = re.compile(
-    r"\b(import|open|del|delattr|getattr)\b|\.\s*(set(?!default)\w|save|tofile|dump|memmap|ctypes|lib\b)"
-    r"|\.\s*ndarray\s*\(|\bwhere\s*=(?!=)"  # these can hand back what was in the memory before
-)
 _UNCHANGEABLE = (ast.Constant, ast.Attribute, ast.Name, ast.UnaryOp, ast.BinOp, ast.unaryop, ast.operator, ast.Load)
 
 
@@ -43,23 +35,14 @@ def is_closed(program: Program, code: Slice, given: Collection[str]) -> bool:
     )
 
 
-def is_self_contained(code: Slice) -> bool:
-    """Whether it keeps to its own namespace: it changes no module, setting or file, and reads no stale memory."""
-    return not code.is_whole and not any(_reaches_out(item.source) for _, item in code.statements)
-
-
-@lru_cache(maxsize=512)
-def _reaches_out(source: str) -> bool:
-    return _meddles(source) or bool(_TOUCHES_THE_PROCESS.search(_HARMLESS_IMPORT.sub("", source)))
-
-
 def _all_statements(program: Program) -> list[Statement]:
     """With the empty functions that a slice passes over."""
     return [item for cell in program.cells for item in cell.statements]
 
 
 @lru_cache(maxsize=512)  # a class shares most of its cells
-def _meddles(source: str) -> bool:
+def meddles(source: str) -> bool:
+    """Whether it may change a module or an object that other code uses too."""
     text = _MAIN_GUARD.sub("", source)
     return bool(_SETS_AN_ATTRIBUTE.search(text) or _REACHES_BEHIND_NAMES.search(text))
 
@@ -69,7 +52,7 @@ def _is_transparent(program: Program) -> bool:
     """Whether its statements show all that running it does to names and modules."""
     return not (
         any(cell.has_magics or cell.broken for cell in program.cells)
-        or any(map(_meddles, program.sources))
+        or any(map(meddles, program.sources))
         or program.files.named_in("\n".join(program.sources))
     )
 
