@@ -95,6 +95,19 @@ def test_leaving_out_whole_runs_changes_no_result(pristine, counted, monkeypatch
     assert executor.whole_runs - few > 3 * few + 8
 
 
+@pytest.mark.parametrize(
+    ("setting", "one"),
+    [
+        ("np.set_printoptions(precision=0)", "float(str(np.array([1.2]))[1:-1])"),
+        ("import codecs\ncodecs.register_error('mark', codecs.replace_errors)", "len(b'\\xff'.decode(errors='mark'))"),
+    ],
+)
+def test_a_setting_made_in_another_cell_reaches_the_answer(pristine, counted, setting, one):
+    answer = f"def causal_mask(n):\n    return np.tri(n) * {one} == 1"
+    notebook = edited(add(setting, "softmax"), causal_mask=answer)(pristine)
+    assert grade(counted[0], files_of(notebook), counted[1]).exercises["causal_mask"].status == "passed"
+
+
 def test_equal_code_is_diagnosed_once_and_other_code_is_not_taken_for_it(pristine, counted):
     bundle, executor = counted
     once = WithoutRepeats(executor)

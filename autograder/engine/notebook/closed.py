@@ -20,6 +20,7 @@ _REACHES_BEHIND_NAMES = re.compile(
     r"|\bimport\s*(\*|numpy\.|__main__)"
     r"|\bglobals\(\)(?!\.get\(|, language=)"  # other than to read, or in the setup cell
 )
+_CHANGES_A_SETTING = re.compile(r"\b(set_printoptions|register\w*)\s*\(")
 _MAIN_GUARD = re.compile(r"""__name__ == ["']__main__["']""")
 # Another cell may write a file, or decide with `np.seterr` what raises.
 _LOOKS_OUTSIDE = re.compile(r"\b(except|import|globals|open|load\w*|\w*from(file|txt))\b")
@@ -44,7 +45,7 @@ def _all_statements(program: Program) -> list[Statement]:
 def meddles(source: str) -> bool:
     """Whether it may change a module or an object that other code uses too."""
     text = _MAIN_GUARD.sub("", source)
-    return bool(_SETS_AN_ATTRIBUTE.search(text) or _REACHES_BEHIND_NAMES.search(text))
+    return any(pattern.search(text) for pattern in (_SETS_AN_ATTRIBUTE, _REACHES_BEHIND_NAMES, _CHANGES_A_SETTING))
 
 
 @lru_cache(maxsize=8)
